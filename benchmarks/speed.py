@@ -1,0 +1,92 @@
+"""Speed of `enroll` and `identify` beside prnu-python, or else beside the PyWavelets oracle.
+
+    python benchmarks/speed.py [--photos DIR] [--peer CHECKOUT --peer-python PYTHON]
+
+Both sides use every core. Run it on an idle Linux machine.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+DOZEN = 12
+SIMULATE = """
+import sys
+from tfforensics.simulate import *
+camera = SimulatedCamera(CameraModel(shape=(3000, 4000)))
+for shot in range(24):
+    make = scene if shot % 2 else flat_scene
+    camera.save(f"{sys.argv[1]}/{shot:02}.jpg", make((3000, 4000), shot))
+"""
+IN_PROCESS = """
+import sys, time, tfforensics
+library, *photos = sys.argv[1:]
+tfforensics.identify(photos[0], library=library)
+start = time.perf_counter()
+tfforensics.identify(photos, library=library)
+print(time.perf_counter() - start)
+"""
+
+
+def run(*command):
+    """Return a command's seconds, peak megabytes and output."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1000, output
+
+
+def typical(commands):
+    """Return the median seconds and the highest peak of several runs."""
+    runs = [run(sys.executable, "-m", "tfforensics", *command) for command in commands]
+    return statistics.median(each[0] for each in runs), max(each[1] for each in runs)
+
+
+def compare(options, work):
+    if not options.photos:
+        run(sys.executable, "-c", SIMULATE, work)
+    photos = sorted(p for p in (options.photos or work).iterdir() if p.suffix.lower() == ".jpg")
+    references, queries = photos[::2][:DOZEN], photos[1::2][:DOZEN]
+    name = "prnu-python" if options.peer else "the PyWavelets oracle"
+    print(f"Beside {name}, on {os.cpu_count()} cores; {len(queries)} photos a job, ", end="")
+    print("real" if options.photos else "simulated")
+
+    def peer(job, files):
+        script = Path(__file__).with_name("peer.py")
+        python = [options.peer_python, "-W", "ignore", script, options.peer or "oracle"]
+        whole, _, output = run(*python, job, work / "peer.npy", *files)
+        return whole, float(output)
+
+    def row(title, ours, theirs):
+        print(f"{title:32} {ours:6.2f} s against {theirs:6.1f} s: {theirs / ours:5.1f} times")
+
+    library = ["--library", work / "library"]
+    typical([["enroll", "camera", *references, *library], ["identify", queries[0], *library]])
+    seconds, _ = typical(["enroll", "c", *references, "--library", work / run] for run in "abc")
+    row("enroll, whole command", seconds, peer("enroll", references)[0])
+    whole, inner = peer("identify", queries)
+    row("identify, whole command", typical([["identify", *queries, *library]] * 3)[0], whole)
+    timed = [run(sys.executable, "-c", IN_PROCESS, library[1], *queries)[2] for _ in range(3)]
+    row("identify, without start-up", statistics.median(map(float, timed)), inner)
+    seconds, peak = typical(["identify", query, *library] for query in queries[:5])
+    print(f"identify, one photo: {seconds:.2f} s, {peak:.0f} MB")
+    for count in sorted({DOZEN, min(24, len(photos)), len(photos)}):
+        _, peak = typical([["enroll", count, *photos[:count], "--library", work / "memory"]])
+        print(f"enroll, {count} photos: {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=Path, help="24 or more JPEGs from one camera")
+    parser.add_argument("--peer", help="a checkout of polimi-ispl/prnu-python")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python with NumPy 1")
+    with tempfile.TemporaryDirectory() as folder:
+        compare(parser.parse_args(), Path(folder))

@@ -1,0 +1,3 @@
+from tfforensics.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""Names for the arrays that the package passes around, and turns of them."""
+
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Pixels: TypeAlias = NDArray[Any]
+"""Values on the 0-255 scale: ``uint8``, or ``float32`` where the source was deeper."""
+Shape: TypeAlias = tuple[int, int]
+"""Height and width."""
+
+
+def turned(array: NDArray[Any], turn: int) -> NDArray[Any]:
+    """Return `array` after `turn` anticlockwise quarter turns, contiguous in memory."""
+    if turn % 2 and array.dtype in (np.uint8, np.int8, np.float32):  # three times faster
+        way = cv2.ROTATE_90_COUNTERCLOCKWISE if turn % 4 == 1 else cv2.ROTATE_90_CLOCKWISE
+        return cv2.rotate(array, way)
+    return np.ascontiguousarray(np.rot90(array, turn))
+
+
+def fitting_turns(shape: Shape, target: Shape, *, turns: bool = True) -> list[int]:
+    """List the quarter turns that give a picture of `shape` the shape `target`."""
+    tried = range(4) if turns else [0]
+    return [turn for turn in tried if (shape[::-1] if turn % 2 else shape) == target]
+
+
+def size_text(shape: Shape) -> str:
+    """Write a shape as photographers do, width first."""
+    return f"{shape[1]}x{shape[0]}"

@@ -1,0 +1,1 @@
+"""One function for each analysis: photos in, frozen results out."""

@@ -1,0 +1,56 @@
+"""Between a fingerprint's record in the library and the arrays that the methods use."""
+
+from dataclasses import dataclass
+
+from tfforensics.arrays import Pixels, fitting_turns, turned
+from tfforensics.library import Camera, Fingerprint, Library, Reference
+from tfforensics.prnu import copies
+from tfforensics.prnu.fingerprint import Sums, remove_shared, weighted_residual
+from tfforensics.prnu.pce import Pattern
+
+
+@dataclass(frozen=True)
+class Independent:
+    """A fingerprint that owes nothing to a given photo, and the reference that was taken out."""
+
+    pattern: Pattern
+    removed: Reference | None
+
+
+def load_sums(library: Library, camera: Camera, fingerprint: Fingerprint) -> Sums:
+    stored = fingerprint.accumulation
+    if stored is None:
+        raise ValueError("an imported fingerprint has no sums")
+    return Sums(library.array(camera, stored.signal), library.array(camera, stored.weight))
+
+
+def independent_of(
+    library: Library, camera: Camera, fingerprint: Fingerprint, sha256: str, luma: Pixels
+) -> Independent:
+    """Load a fingerprint, without this photo's share if it is a reference or a copy of one."""
+    found = _own_reference(library, camera, fingerprint, sha256, luma)
+    if found is None:
+        arrays = (library.array(camera, each) for each in (fingerprint.values, fingerprint.power))
+        return Independent(Pattern(*arrays), None)
+    reference, turn = found
+    aligned = turned(luma, turn)
+    sums = load_sums(library, camera, fingerprint)
+    estimate = sums.estimate_without(weighted_residual(aligned), aligned)
+    del sums
+    if len(fingerprint.references) == 1:
+        estimate.fill(0)
+    return Independent(Pattern.of(remove_shared(estimate)), reference)
+
+
+def _own_reference(
+    library: Library, camera: Camera, fingerprint: Fingerprint, sha256: str, luma: Pixels
+) -> tuple[Reference, int] | None:
+    turns = fitting_turns(luma.shape[:2], fingerprint.shape)
+    for reference in fingerprint.references:
+        if reference.sha256 == sha256 and reference.turn in turns:
+            return reference, reference.turn
+    if fingerprint.accumulation is None:
+        return None
+    samples = library.array(camera, fingerprint.accumulation.samples)
+    copy = copies.find_copy(copies.sample(luma), samples, turns)
+    return None if copy is None else (fingerprint.references[copy[0]], copy[1])

@@ -1,0 +1,41 @@
+"""The command line. It parses, calls the package's functions, and shows what they return."""
+
+import io
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import tfforensics
+from tfforensics.cli import cameras, enroll, example, identify
+from tfforensics.cli.output import note, show_log
+from tfforensics.errors import ForensicsError, UsageError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(example.example)
+app.command()(enroll.enroll)
+app.command()(identify.identify)
+app.add_typer(cameras.app, name="cameras")
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Tell which camera took a photo, from the noise of its sensor."""
+    if version:
+        typer.echo(f"tfforensics {tfforensics.__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # a photo's real faults become its error
+    show_log()
+    try:
+        app(prog_name="tfforensics")
+    except ForensicsError as error:
+        note(f"Error: {error}", "red")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,97 @@
+"""``tfforensics cameras`` and its subcommands."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tfforensics
+from tfforensics.cli import options
+from tfforensics.cli.output import note, print_json, print_table
+
+app = typer.Typer()
+
+_File = Annotated[Path, typer.Argument(metavar="FILE", help="A .npy or .mat file.")]
+
+
+@app.callback(invoke_without_command=True)
+def cameras(
+    context: typer.Context, library: options.LibraryFolder = None, as_json: options.Json = False
+) -> None:
+    """List the camera library, or change it."""
+    context.obj = library  # --library may stand before the subcommand
+    if context.invoked_subcommand:
+        return
+    found = tfforensics.cameras(library=library)
+    if not found:
+        note("No camera is enrolled. Add one with: tfforensics enroll CAMERA PATH...")
+    elif as_json:
+        for camera in found:
+            print_json(camera)
+    else:
+        print_fingerprints([(c.camera, each) for c in found for each in c.fingerprints])
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    camera: options.CameraName,
+    library: options.LibraryFolder = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Delete a camera from the library."""
+    if not yes and sys.stdin.isatty():
+        typer.confirm(f"Delete {camera!r} and its fingerprints?", abort=True, err=True)
+    tfforensics.remove_camera(camera, library=library or context.obj)
+    note(f"Removed {camera}.")
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    camera: options.CameraName,
+    file: _File,
+    library: options.LibraryFolder = None,
+    variable: Annotated[str | None, typer.Option(help="Which matrix of a .mat file.")] = None,
+) -> None:
+    """Add a fingerprint that another tool made."""
+    summary = tfforensics.import_fingerprint(
+        camera, file, library=library or context.obj, variable=variable
+    )
+    print_fingerprints([(summary.camera, each) for each in summary.fingerprints])
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    camera: options.CameraName,
+    file: _File,
+    library: options.LibraryFolder = None,
+    size: Annotated[str | None, typer.Option(help="Which picture size, as 4000x3000.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Write a camera's fingerprint for another tool."""
+    tfforensics.export_fingerprint(
+        camera, file, library=library or context.obj, size=size, overwrite=force
+    )
+    note(f"Wrote {file}.")
+
+
+def print_fingerprints(fingerprints: list[tuple[str, tfforensics.FingerprintSummary]]) -> None:
+    print_table(
+        ["Camera", "Size", "Photos", "Quality", "Typical PCE", "Advice"],
+        (
+            [
+                name,
+                f"{each.width}x{each.height}",
+                each.references,
+                each.quality,
+                "" if each.typical_pce is None else each.typical_pce,
+                each.advice,
+            ]
+            for name, each in fingerprints
+        ),
+    )

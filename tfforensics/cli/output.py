@@ -1,0 +1,118 @@
+"""Results to standard output; progress and warnings to standard error."""
+
+import dataclasses
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TaskID
+from rich.table import Column, Table
+from rich.text import Text
+
+T = TypeVar("T")
+
+_STYLES = {"match": "bold green", "inconclusive": "yellow", "error": "red"}
+_errors = Console(stderr=True)
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Show users' text as text: no markup, and control characters spelled out."""
+    shown = (c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in str(value))
+    return Text("".join(shown), style)
+
+
+def verdict(word: str) -> Text:
+    return plain(word, _STYLES.get(word, ""))
+
+
+def lines(parts: Iterable[object]) -> Text:
+    return Text("\n").join(part if isinstance(part, Text) else plain(part) for part in parts)
+
+
+def note(message: str, style: str = "") -> None:
+    _errors.print(plain(message, style), soft_wrap=True)
+
+
+def say(message: str) -> None:
+    _results().print(plain(message), soft_wrap=True)
+
+
+def print_json(result: Any, **extra: object) -> None:
+    print(json.dumps(dataclasses.asdict(result) | extra, allow_nan=False), flush=True)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.HORIZONTALS, show_lines=True, pad_edge=False)
+    for row in rows:
+        table.add_row(*(lines([cell]) for cell in row))
+    _results().print(table)
+
+
+def report(
+    analyse: Callable[[Callable[[str, int, int], None]], Iterable[Any]],
+    headings: Sequence[str],
+    row: Callable[[Any], Sequence[object]],
+    *,
+    as_json: bool,
+) -> None:
+    """Run an analysis and show a line for each photo. Exit with 1 if any photo failed.
+
+    `headings` and `row` describe the columns after the photo's path.
+    """
+    rows: list[Sequence[object]] = []
+    failed = False
+    with progress_bars(hidden=as_json and sys.stdout.isatty()) as progress:
+        for result in analyse(progress):
+            error = getattr(result, "error", None)
+            failed |= error is not None
+            if as_json:
+                print_json(result)
+            elif error is None:
+                rows.append([result.path, *row(result)])
+            else:
+                rows.append([result.path, verdict("error"), *[""] * (len(headings) - 2), error])
+    if not as_json:
+        print_table(["Photo", *headings], rows)
+    raise typer.Exit(int(failed))
+
+
+@contextmanager
+def progress_bars(*, hidden: bool = False) -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a callback that draws a bar for each step, where standard error is a terminal."""
+    bars = Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=_errors,
+        transient=True,
+        redirect_stdout=False,
+        disable=hidden or not _errors.is_terminal,
+    )
+    tasks: dict[str, TaskID] = {}
+
+    def advance(step: str, done: int, total: int) -> None:
+        if step not in tasks:
+            tasks[step] = bars.add_task(step)
+        bars.update(tasks[step], completed=done, total=total)
+
+    with bars:
+        yield advance
+
+
+def show_log() -> None:
+    logging.getLogger("tfforensics").addHandler(_Notes())
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage(), "yellow")
+
+
+def _results() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 200)

@@ -1,0 +1,41 @@
+"""Writing a file so that it is either whole or absent."""
+
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` once it is safely on disk."""
+    partial = path.with_name(uuid.uuid4().hex + PARTIAL)
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+        sync_folder(path.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder survive a power cut."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def slug(text: str) -> str:
+    """Reduce any text to a short piece of a file name that is safe on every system."""
+    return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:40] or "_"

@@ -1,0 +1,78 @@
+"""What ``camera.json`` holds. An `ArrayId` names a ``.npy`` file beside it by its SHA-256."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, TypeAlias
+
+import msgspec
+
+from tfforensics.arrays import Shape
+
+FORMAT = 1
+
+ArrayId: TypeAlias = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A photo in a fingerprint. `turn` quarter turns brought it onto the fingerprint's grid."""
+
+    path: str
+    sha256: str
+    model: str | None
+    iso: int | None
+    turn: int
+    energy: float
+
+
+@dataclass(frozen=True)
+class Accumulation:
+    """What lets references be added or taken out: ΣW·I, ΣI², and a pixel sample of each."""
+
+    signal: ArrayId
+    weight: ArrayId
+    samples: ArrayId
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A camera's pattern at one picture size. An imported one has no `accumulation`."""
+
+    shape: Shape
+    extractor: str
+    values: ArrayId
+    power: ArrayId
+    accumulation: Accumulation | None = None
+    references: tuple[Reference, ...] = ()
+    strength: float | None = None
+
+    @property
+    def energy(self) -> float:
+        return sum(reference.energy for reference in self.references)
+
+    def arrays(self) -> set[str]:
+        sums = self.accumulation
+        return {
+            self.values,
+            self.power,
+            *((sums.signal, sums.weight, sums.samples) if sums else ()),
+        }
+
+
+@dataclass(frozen=True)
+class Camera:
+    name: str
+    fingerprints: tuple[Fingerprint, ...] = ()
+    format: int = FORMAT
+
+    def arrays(self) -> set[str]:
+        return set().union(*(fingerprint.arrays() for fingerprint in self.fingerprints))
+
+    def fitting(self, shape: Shape, *, turns: bool = True) -> list[Fingerprint]:
+        """List the fingerprints that a picture of `shape` can lie on, the unturned one first."""
+        shapes = dict.fromkeys([shape, shape[::-1]] if turns else [shape])
+        return [each for wanted in shapes for each in self.fingerprints if each.shape == wanted]
+
+    def having(self, fingerprint: Fingerprint) -> "Camera":
+        """Return a copy with this fingerprint in place of the one of its size."""
+        others = [each for each in self.fingerprints if each.shape != fingerprint.shape]
+        return replace(self, fingerprints=(*others, fingerprint))

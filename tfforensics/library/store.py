@@ -1,0 +1,189 @@
+"""The library on disk.
+
+Each camera is a folder of immutable arrays and one manifest that names them. A change writes new
+arrays, then replaces the manifest in one step, then deletes what it no longer names. So a kill at
+any moment leaves the old camera or the new one, and readers need no lock.
+"""
+
+import hashlib
+import io
+import json
+import logging
+import os
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+import numpy as np
+import platformdirs
+from numpy.typing import NDArray
+
+from tfforensics.errors import LibraryError, UsageError
+from tfforensics.files import PARTIAL, atomic_write, slug, sync_folder
+from tfforensics.library.records import FORMAT, Camera
+
+LibraryPath: TypeAlias = str | os.PathLike[str] | None
+T = TypeVar("T")
+
+_MANIFEST = "camera.json"
+_log = logging.getLogger(__name__)
+
+
+class Library:
+    """The cameras under `root`: by default ``$TFFORENSICS_LIBRARY``, or the user's data folder."""
+
+    def __init__(self, root: LibraryPath = None) -> None:
+        chosen = root or os.environ.get("TFFORENSICS_LIBRARY")
+        default = platformdirs.user_data_path("tfforensics", appauthor=False) / "library"
+        self.root = Path(chosen or default).expanduser()
+        if self.root.exists() and not self.root.is_dir():
+            raise UsageError(f"The library must be a folder, and {self.root} is a file.")
+        self._verified: set[Path] = set()
+
+    def cameras(self) -> tuple[list[Camera], list[str]]:
+        """Return the readable cameras by name, and what is wrong with each of the others."""
+        found, faults = [], []
+        for manifest in sorted(self.root.glob(f"cameras/*/{_MANIFEST}")):
+            try:
+                found.append(self._read(manifest))
+            except LibraryError as error:
+                faults.append(str(error))
+        return sorted(filter(None, found), key=lambda camera: camera.name), faults
+
+    def camera(self, name: str) -> Camera:
+        camera = self._read(self._folder(name) / _MANIFEST)
+        if camera is None:
+            known = ", ".join(repr(each.name) for each in self.cameras()[0][:20]) or "none"
+            raise UsageError(f"No camera {name!r} is enrolled in {self.root}. Enrolled: {known}.")
+        return camera
+
+    def array(self, camera: Camera, array_id: str) -> NDArray[Any]:
+        """Map a stored array, read-only. Its hash is checked the first time."""
+        path = self._folder(camera.name) / f"{array_id}.npy"
+        try:
+            if path not in self._verified:
+                with path.open("rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() != array_id:
+                        raise ValueError("its content has changed")
+                self._verified.add(path)
+            return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+        except (OSError, ValueError) as error:
+            raise LibraryError(
+                f"Camera {camera.name!r} is damaged: {path} cannot be read ({error}). "
+                "Restore it from a backup, or remove the camera and enrol it again."
+            ) from error
+
+    def reading(self, camera: Camera, read: Callable[[Camera], T]) -> T:
+        """Call `read`, and again on the newer record if a writer replaced the arrays meanwhile."""
+        while True:
+            try:
+                return read(camera)
+            except LibraryError:
+                newer = self._read(self._folder(camera.name) / _MANIFEST)
+                if newer is None or newer == camera:
+                    raise
+                camera = newer
+
+    @contextmanager
+    def changing(self, name: str) -> Iterator["Draft"]:
+        """Lock a camera, new or not, and store the draft if the block ends without an error."""
+        with self._locked(name) as folder:
+            stored = self._read(folder / _MANIFEST)
+            draft = Draft(stored or Camera(_normal(name)), folder)
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                yield draft
+                if draft.camera != stored and draft.camera.fingerprints:
+                    with atomic_write(folder / _MANIFEST) as file:
+                        file.write(json.dumps(msgspec.to_builtins(draft.camera), indent=1).encode())
+                    sync_folder(folder.parent)
+            finally:
+                self._sweep(folder)
+
+    def remove(self, name: str) -> None:
+        """Delete a camera, even a damaged one."""
+        if not (self._folder(name) / _MANIFEST).exists():
+            self.camera(name)
+        with self._locked(name) as folder:
+            (folder / _MANIFEST).unlink(missing_ok=True)
+            self._sweep(folder)
+
+    @contextmanager
+    def _locked(self, name: str) -> Iterator[Path]:
+        import filelock
+
+        folder = self._folder(name)
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (self.root / "locks").mkdir(exist_ok=True)
+            lock = filelock.FileLock(self.root / "locks" / folder.name)
+            try:
+                held = lock.acquire(timeout=1)
+            except filelock.Timeout:
+                _log.warning("Waiting for another process that is changing camera %r.", name)
+                held = lock.acquire()
+            with held:
+                yield folder
+        except OSError as error:
+            cause = error.strerror or error
+            raise LibraryError(f"The library {self.root} cannot be written: {cause}.") from error
+
+    def _sweep(self, folder: Path) -> None:
+        """Delete the arrays that the manifest does not name, and what a killed writer left."""
+        camera = self._read(folder / _MANIFEST)
+        needed = camera.arrays() if camera else set()
+        for path in [*folder.glob("*.npy"), *folder.glob(f"*{PARTIAL}")]:
+            if path.stem not in needed:
+                with suppress(OSError):  # Windows keeps mapped files; the next change gets them
+                    path.unlink()
+        if camera is None:
+            with suppress(OSError):
+                folder.rmdir()
+
+    def _folder(self, name: str) -> Path:
+        if not name.strip():
+            raise UsageError("A camera needs a name.")
+        digest = hashlib.sha256(_normal(name).encode(errors="surrogatepass")).hexdigest()
+        return self.root / "cameras" / f"{slug(_normal(name))}-{digest[:16]}"
+
+    def _read(self, manifest: Path) -> Camera | None:
+        try:
+            content = json.loads(manifest.read_bytes())
+            if content["format"] > FORMAT:
+                raise LibraryError(
+                    f"{manifest} has format {content['format']}, from a newer release. "
+                    "Upgrade tfforensics to use this camera."
+                )
+            return msgspec.convert(content, Camera)
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, TypeError, KeyError, msgspec.ValidationError) as error:
+            raise LibraryError(f"The camera file {manifest} is damaged ({error}).") from error
+
+
+class Draft:
+    """A camera that is being changed. Assign to `camera`; nothing shows until it is stored."""
+
+    def __init__(self, camera: Camera, folder: Path) -> None:
+        self.camera = camera
+        self._folder = folder
+
+    def put(self, array: NDArray[Any]) -> str:
+        """Write an array, and return the id by which a record names it."""
+        array = np.ascontiguousarray(array)
+        header = io.BytesIO()
+        np.lib.format.write_array_header_1_0(
+            header, np.lib.format.header_data_from_array_1_0(array)
+        )
+        digest = hashlib.sha256(header.getvalue())
+        digest.update(array.data)
+        with atomic_write(self._folder / f"{digest.hexdigest()}.npy") as file:
+            file.writelines([header.getvalue(), array.data])
+        return digest.hexdigest()
+
+
+def _normal(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip()

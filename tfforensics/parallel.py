@@ -1,0 +1,79 @@
+"""Use of every core: across the rows of one picture, and across the photos of a batch."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+PIXELS_AT_ONCE = 150_000_000
+_SMALLEST_STRIP = 250_000  # pixels; less work than this is not worth a hand-over
+
+_batch = threading.local()
+_room = threading.Condition()
+_pixels_held = 0
+
+
+@cache
+def _strip_pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(CORES)
+
+
+def spare_cores() -> int:
+    """Count the cores that the calling thread may use: its share, inside a batch."""
+    return max(1, CORES // getattr(_batch, "workers", 1))
+
+
+def in_strips(kernel: Callable[..., None], rows: int, pixels: int, *arguments: Any) -> None:
+    """Call ``kernel(*arguments, start, stop)`` on strips that cover `rows`, at the same time."""
+    count = max(1, min(spare_cores(), pixels // _SMALLEST_STRIP, rows))
+    edges = [rows * strip // count for strip in range(count + 1)]
+    pool = _strip_pool(os.getpid())
+    others = [pool.submit(kernel, *arguments, *edges[i : i + 2]) for i in range(1, count)]
+    kernel(*arguments, *edges[:2])
+    for other in others:
+        other.result()
+
+
+def in_order(work: Callable[[T], R], items: Iterable[T], *, pixels_each: int = 1) -> Iterator[R]:
+    """Yield ``work(item)`` in order, computed on all cores and only a little ahead.
+
+    Give `pixels_each` where the results are pictures, so that few large ones wait at a time.
+    """
+    queue = list(items)
+    workers = max(1, min(CORES, len(queue), PIXELS_AT_ONCE // pixels_each))
+    ahead = workers if pixels_each > 1 else 4 * workers
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_batch, "workers", workers))
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in queue:
+            if len(pending) == ahead:
+                yield pending.popleft().result()
+            pending.append(pool.submit(work, item))
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def room_for(pixels: int) -> Iterator[None]:
+    """Wait until a photo of this size fits beside those that other threads are working on."""
+    global _pixels_held
+    with _room:
+        _room.wait_for(lambda: not _pixels_held or _pixels_held + pixels <= PIXELS_AT_ONCE)
+        _pixels_held += pixels
+    try:
+        yield
+    finally:
+        with _room:
+            _pixels_held -= pixels
+            _room.notify_all()

@@ -1,0 +1,15 @@
+"""Files to pixels and metadata."""
+
+from tfforensics.photos.finding import Source, Sources, find_photos, label
+from tfforensics.photos.photo import MAX_PIXELS, MIN_SIDE, Photo, open_photo
+
+__all__ = [
+    "MAX_PIXELS",
+    "MIN_SIDE",
+    "Photo",
+    "Source",
+    "Sources",
+    "find_photos",
+    "label",
+    "open_photo",
+]

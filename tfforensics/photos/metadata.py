@@ -1,0 +1,67 @@
+"""What EXIF says of a photo. It is a claim: anyone can rewrite it."""
+
+import io
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import exifread
+
+logging.getLogger("exifread").setLevel(logging.CRITICAL)
+
+_OVERFLOW = 65535  # the 16-bit ISO tag holds this for any higher speed
+# The classic tag, then RecommendedExposureIndex, StandardOutputSensitivity and ISOSpeed.
+_ISO_TAGS = (0x8827, 0x8832, 0x8831, 0x8833)
+_SLOWEST_SPEED = 25  # smaller numbers in a maker note are codes, not speeds
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """The camera's model, the ISO speed, and the EXIF orientation (1 to 8)."""
+
+    model: str | None = None
+    iso: int | None = None
+    orientation: int = 1
+
+
+def read_metadata(exif: bytes) -> Metadata:
+    """Parse an EXIF block or a whole TIFF file. What is missing or damaged is left unknown."""
+    tags = _tags(exif, maker_notes=False)
+    iso = _standard_iso(tags)
+    if iso is None:  # maker notes are slow to parse, and often broken by editors
+        tags = _tags(exif, maker_notes=True) or tags
+        iso = _standard_iso(tags) or _maker_note_iso(tags)
+    model = str(tags.get("Image Model", "")).strip("\0 ")
+    orientation = (
+        _first_number(tags["Image Orientation"].values) if "Image Orientation" in tags else 1
+    )
+    return Metadata(model or None, iso, orientation or 1)
+
+
+def _tags(exif: bytes, *, maker_notes: bool) -> dict[str, Any]:
+    stream = io.BytesIO(exif.removeprefix(b"Exif\0\0"))
+    try:
+        return exifread.process_file(stream, details=maker_notes, extract_thumbnail=False)
+    except Exception:  # a parser's faults on damaged metadata must not cost the pixels
+        return {}
+
+
+def _standard_iso(tags: dict[str, Any]) -> int | None:
+    values = {
+        tag.tag: tag.values for name, tag in tags.items() if name.startswith(("EXIF", "Image"))
+    }
+    return next(filter(None, (_first_number(values.get(tag)) for tag in _ISO_TAGS)), None)
+
+
+def _maker_note_iso(tags: dict[str, Any]) -> int | None:
+    for name in ("ISOSetting", "ISOSpeedRequested", "ISO"):
+        if tag := tags.get(f"MakerNote {name}"):
+            values = [int(tag.values)] if str(tag.values).isdecimal() else tag.values
+            if (speed := _first_number(values)) and speed >= _SLOWEST_SPEED:
+                return speed
+    return None
+
+
+def _first_number(values: object) -> int | None:
+    numbers = values if isinstance(values, list) else []
+    return next((n for n in numbers if isinstance(n, int) and n > 0 and n != _OVERFLOW), None)

@@ -1,0 +1,136 @@
+"""A photo: its identity, its metadata, and its pixels on the sensor's grid."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from tfforensics.arrays import Pixels, Shape, size_text
+from tfforensics.errors import PhotoError
+from tfforensics.photos.decoders import MAX_PIXELS, Header, read_header
+from tfforensics.photos.finding import Source, label
+from tfforensics.photos.metadata import Metadata
+
+__all__ = ["MAX_PIXELS", "MIN_SIDE", "Photo", "open_photo"]
+
+MIN_SIDE = 128
+"""Smaller photos are read, but hold too little noise to analyse."""
+MAX_BYTES = 4 << 30
+_TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
+
+
+@dataclass(frozen=True)
+class Photo:
+    """An opened photo. Each call for pixels decodes the very bytes that were hashed."""
+
+    path: str
+    sha256: str
+    header: Header
+
+    @property
+    def shape(self) -> Shape:
+        return self.header.shape
+
+    @property
+    def metadata(self) -> Metadata:
+        return self.header.metadata
+
+    @property
+    def area(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    def luma(self) -> Pixels:
+        """Decode to (H, W) grey values on the 0-255 scale."""
+        pixels = self._decode(grey=True)
+        return _rescaled(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+
+    def rgb(self) -> Pixels:
+        """Decode to (H, W, 3) colour values on the 0-255 scale; alpha is dropped."""
+        pixels = self._decode(grey=False)
+        return _rescaled(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels)
+
+    def _decode(self, *, grey: bool) -> Pixels:
+        with _explained():
+            pixels = self.header.decode(grey)
+        if pixels.shape[:2] != self.shape:
+            raise PhotoError("its pixels are not on a square grid of the size that it declares")
+        if pixels.ndim == 3:
+            pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
+        return np.ascontiguousarray(pixels)
+
+
+def open_photo(source: Source) -> Photo:
+    """Read a file's header and hash, or wrap an array. Raise `PhotoError` with the cause.
+
+    An array is (H, W) or (H, W, C) in RGB order: ``uint16`` over its full range, or any other
+    number type on the 0-255 scale. Its hash is that of its bytes.
+    """
+    if isinstance(source, np.ndarray):
+        header = _array_header(source)
+        digest = hashlib.sha256(np.ascontiguousarray(source).data)
+    else:
+        data = _read(Path(source))
+        with _explained():
+            header = read_header(data, Path(source).suffix.lower())
+        _check_size(header.shape)
+        digest = hashlib.sha256(data)
+    return Photo(label(source), digest.hexdigest(), header)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            os.listdir(path)
+            raise PhotoError("this folder holds no photos")
+        if not stat.S_ISREG(status.st_mode):
+            raise PhotoError("not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise PhotoError(f"too large: the limit is {MAX_BYTES >> 30} GiB a file")
+        data = path.read_bytes()
+    except OSError as error:
+        raise PhotoError(f"cannot be opened: {error.strerror}") from error
+    if not data:
+        raise PhotoError("the file is empty")
+    return data
+
+
+def _array_header(array: Pixels) -> Header:
+    shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
+    if not shaped or not array.size or array.dtype.kind not in "uif":
+        raise PhotoError(f"not a picture: an array of {array.dtype} with shape {array.shape}")
+    _check_size(array.shape[:2])
+    if array.dtype in (np.uint8, np.uint16):
+        return Header(array.shape[:2], Metadata(), lambda grey: array)
+    if not (array.min() >= 0 and array.max() <= 255) or 0 < array.max() <= 1:
+        raise PhotoError(f"an array of {array.dtype} must be on the 0-255 scale, with no NaN")
+    return Header(array.shape[:2], Metadata(), lambda grey: array.astype(np.float32))
+
+
+def _check_size(shape: Shape) -> None:
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise PhotoError(f"{_TOO_LARGE}, and this is {size_text(shape)}")
+
+
+def _rescaled(pixels: Pixels) -> Pixels:
+    return np.divide(pixels, 257, dtype=np.float32) if pixels.dtype == np.uint16 else pixels
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turn whatever a decoding library raises on a bad file into a `PhotoError`."""
+    try:
+        yield
+    except (PhotoError, MemoryError):
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise PhotoError(_TOO_LARGE) from error
+    except Exception as error:
+        raise PhotoError(f"the file is truncated or damaged ({str(error).strip()})") from error

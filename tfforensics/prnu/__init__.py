@@ -1,0 +1,1 @@
+"""The sensor's fingerprint (photo-response non-uniformity): arrays in, arrays out."""

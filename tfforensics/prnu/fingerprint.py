@@ -1,0 +1,166 @@
+"""The maximum-likelihood fingerprint (Chen, Fridrich, Goljan and Lukáš 2008)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from tfforensics.arrays import Floats, Pixels, Shape
+from tfforensics.compiled import kernel
+from tfforensics.parallel import in_strips, spare_cores
+from tfforensics.prnu.texture import discount_texture
+from tfforensics.prnu.wavelet import residual, shrink
+
+CLIPPED = 250
+"""Brighter pixels no longer follow the sensor's gain, and are left out."""
+
+# Where every reference is dark, the estimate is noise divided by nearly nothing. This much extra
+# weight, as from one dim photo with no pattern, pulls it to zero there.
+_PRIOR_WEIGHT = np.float32(64**2)
+
+
+def weighted_residual(luma: Pixels) -> Floats:
+    """Return a photo's share of a fingerprint: W·I, and zero at clipped pixels."""
+    return weigh(residual(luma), luma)
+
+
+def evidence(luma: Pixels, jpeg_step: float = 0) -> Floats:
+    """Return what is correlated with a fingerprint: W·I, with textured areas discounted."""
+    return discount_texture(weighted_residual(luma), luma, jpeg_step)
+
+
+def weigh(noise: Floats, luma: Pixels) -> Floats:
+    """Turn a residual into W·I, in place."""
+    in_strips(_weigh, len(luma), luma.size, noise, np.ascontiguousarray(luma))
+    return noise
+
+
+@dataclass(frozen=True)
+class Sums:
+    """ΣW·I and ΣI² over the references: all that is needed to add one, or to take one out."""
+
+    signal: Floats
+    weight: Floats
+
+    @classmethod
+    def zeros(cls, shape: Shape) -> "Sums":
+        return cls(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+
+    def add(self, signal: Floats, luma: Pixels) -> None:
+        """Add one photo, given its `weighted_residual`."""
+        in_strips(_add, len(luma), luma.size, self.signal, self.weight, signal, luma)
+
+    def fingerprint(self) -> Floats:
+        """Estimate K, with the shared artefacts removed."""
+        estimate = self.weight + _PRIOR_WEIGHT
+        return remove_shared(np.divide(self.signal, estimate, out=estimate))
+
+    def estimate_without(self, signal: Floats, luma: Pixels) -> Floats:
+        """Estimate K as if this photo had never been added; `remove_shared` comes next."""
+        estimate = np.empty_like(signal)
+        arguments = (self.signal, self.weight, signal, luma, estimate)
+        in_strips(_estimate_without, len(luma), luma.size, *arguments)
+        return estimate
+
+
+def remove_shared(pattern: Floats) -> Floats:
+    """Remove, in place, what cameras of one model share, and return `pattern`.
+
+    That is the row and column means of each 2x2 sub-lattice (readout and colour interpolation),
+    and the peaks of the spectrum (JPEG blocks and other periodic artefacts).
+    """
+    for lattice in _sub_lattices(pattern):
+        lattice -= lattice.mean(axis=0)
+        lattice -= lattice.mean(axis=1, keepdims=True)
+    sigma = np.sqrt(mean_square(pattern))
+    if sigma == 0:
+        return pattern
+    spectrum = spectrum_of(pattern)
+    magnitude = np.abs(spectrum)
+    gain = shrink(magnitude, sigma)
+    spectrum *= np.divide(gain, magnitude, out=gain, where=magnitude > 0)
+    del gain, magnitude
+    spectrum = scipy.fft.ifft(
+        spectrum, axis=0, norm="ortho", overwrite_x=True, workers=spare_cores()
+    )
+    for top in range(0, len(pattern), 256):  # in blocks, so that no second picture is allocated
+        rows = slice(top, top + 256)
+        pattern[rows] = scipy.fft.irfft(
+            spectrum[rows], pattern.shape[1], norm="ortho", workers=spare_cores()
+        )
+    return pattern
+
+
+def has_shared_lines(pattern: Floats) -> bool:
+    """Tell whether the row and column means are still in `pattern`."""
+    lines = sum(
+        mean_square(np.atleast_2d(lattice.mean(axis=axis))) * lattice.shape[axis]
+        for lattice in _sub_lattices(pattern)
+        for axis in (0, 1)
+    )
+    return lines > 0.8 * mean_square(pattern)  # a tenth of what white noise has
+
+
+def spectrum_of(values: Floats) -> np.ndarray[tuple[int, int], np.dtype[np.complex64]]:
+    """Return the half spectrum, scaled so that white noise keeps its variance."""
+    return scipy.fft.rfft2(values, norm="ortho", workers=spare_cores())
+
+
+def mean_square(values: Floats) -> float:
+    return inner(values, values) / values.size
+
+
+@kernel
+def inner(first: Pixels, second: Pixels) -> float:
+    """Sum the products of two 2-D arrays, with no temporary and little rounding error."""
+    total = 0.0
+    for i in range(len(first)):
+        row = np.float32(0)
+        for j in range(first.shape[1]):
+            row += np.float32(first[i, j]) * np.float32(second[i, j])
+        total += float(row)
+    return total
+
+
+def _sub_lattices(pattern: Floats) -> list[Floats]:
+    return [pattern[row::2, column::2] for row in (0, 1) for column in (0, 1)]
+
+
+@kernel
+def _brightness(value: float) -> np.float32:
+    return np.float32(value) if value <= CLIPPED else np.float32(0)
+
+
+@kernel
+def _weigh(noise: Floats, luma: Pixels, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        for j in range(luma.shape[1]):
+            noise[i, j] *= _brightness(luma[i, j])
+
+
+@kernel
+def _add(
+    signals: Floats, weights: Floats, signal: Floats, luma: Pixels, start: int, stop: int
+) -> None:
+    for i in range(start, stop):
+        for j in range(luma.shape[1]):
+            signals[i, j] += signal[i, j]
+            weights[i, j] += _brightness(luma[i, j]) ** 2
+
+
+@kernel
+def _estimate_without(
+    signals: Floats,
+    weights: Floats,
+    signal: Floats,
+    luma: Pixels,
+    out: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    for i in range(start, stop):
+        for j in range(luma.shape[1]):
+            weight = weights[i, j] - _brightness(luma[i, j]) ** 2
+            out[i, j] = (
+                (signals[i, j] - signal[i, j]) / (weight + _PRIOR_WEIGHT) if weight > 1 else 0
+            )

@@ -1,0 +1,154 @@
+"""Peak-to-correlation energy at zero shift (Goljan, Fridrich and Filler 2009).
+
+The peak is ΣW·I·K. The floor is the mean square of the correlation of W·I with K at the shifts
+outside an 11x11 neighbourhood. By Parseval's theorem it is a dot product of two power spectra, so
+a photo needs one FFT however many cameras it is compared with, and no inverse.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfforensics.arrays import Doubles, Floats, fitting_turns, turned
+from tfforensics.compiled import kernel
+from tfforensics.parallel import in_strips
+from tfforensics.prnu.fingerprint import inner, mean_square, spectrum_of
+
+_CELLS = 16  # a side
+_RADIUS = 5
+_NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A fingerprint K with its power spectrum."""
+
+    values: Floats
+    power: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Pattern":
+        return cls(values, power_spectrum(values))
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """How well a photo's noise agrees with a fingerprint.
+
+    `turn` counts the anticlockwise quarter turns that bring the photo onto the fingerprint.
+    `spread_pce` is the PCE without the strongest sixteenth of the frame: a sensor's pattern is
+    everywhere, while a logo or a date stamp is not. `ceiling` is the PCE of a perfect correlation.
+    """
+
+    pce: float
+    turn: int
+    spread_pce: float = 0.0
+    ceiling: float = 0.0
+
+
+class Probe:
+    """A photo's W·I, ready to be compared with any number of fingerprints."""
+
+    def __init__(self, signal: Floats) -> None:
+        self.signal = signal
+        self.energy = mean_square(signal)
+        self._power = power_spectrum(signal)
+        self._sideways: tuple[Floats, Floats] | None = None
+
+    def correlate(self, pattern: Pattern, *, turns: bool = True) -> list[Correlation]:
+        """Score each turn that fits the pattern's shape."""
+        tried = fitting_turns(self.signal.shape[:2], pattern.values.shape[:2], turns=turns)
+        found = []
+        if 0 in tried:
+            found += _correlate(
+                self.signal, self._power, self.energy, pattern, (0, 2)[: len(tried)]
+            )
+        if 1 in tried:
+            if self._sideways is None:
+                signal = turned(self.signal, 1)
+                self._sideways = signal, power_spectrum(signal)
+            found += _correlate(*self._sideways, self.energy, pattern, (1, 3))
+        return found
+
+
+def power_spectrum(values: Floats) -> Floats:
+    """Return the power on the half plane of frequencies."""
+    power: Floats = np.abs(spectrum_of(values))
+    return np.square(power, out=power)
+
+
+def _correlate(
+    signal: Floats, power: Floats, energy: float, pattern: Pattern, turns: tuple[int, ...]
+) -> list[Correlation]:
+    """Score `signal` as it is and upside down, which share a power spectrum."""
+    size = signal.size
+    unpaired = [0, -1] if signal.shape[1] % 2 == 0 else [0]  # columns with no mirror image
+    edges = np.sum(power[:, unpaired] * pattern.power[:, unpaired], dtype=float)
+    total = size * (2 * inner(power, pattern.power) - float(edges))
+    if not total > 0:
+        return [Correlation(0.0, turn) for turn in turns]
+    cells = np.zeros((5, _CELLS, _CELLS))
+    in_strips(_cell_sums, _CELLS, size, signal, pattern.values, cells)
+    white = energy * cells[4].sum()  # the floor, were both white and even
+    found = []
+    for flipped, turn in enumerate(turns):
+        sums, squares = cells[2 * flipped].ravel(), cells[2 * flipped + 1].ravel()
+        peak = sums.sum()
+        if peak**2 < _NEGLIGIBLE * total:
+            floor = (total - peak**2) / (size - 1)
+        else:
+            near = _near_shifts(turned(signal, 2 * flipped), pattern.values)
+            floor = max(total - np.sum(near**2), 1e-6 * total) / (size - near.size)
+        # Shifts understate the chance correlation where both are strong in the same few places.
+        floor *= max(1.0, squares.sum() / white)
+        rest = np.argsort(sums)[:-_CELLS]
+        spread_floor = floor * max(squares[rest].sum() / max(squares.sum(), 1e-30), 1e-6)
+        pce, spread = (
+            peak * abs(peak) / floor,
+            sums[rest].sum() * abs(sums[rest].sum()) / spread_floor,
+        )
+        found.append(Correlation(float(pce), turn, float(spread), float(white * size / floor)))
+    return found
+
+
+@kernel
+def _cell_sums(signal: Floats, pattern: Floats, out: Doubles, start: int, stop: int) -> None:
+    """Sum by cell: the products and their squares, both again upside down, and the pattern²."""
+    height, width = signal.shape
+    backwards = np.empty(width, np.float32)
+    for down in range(start, stop):
+        for i in range(height * down // _CELLS, height * (down + 1) // _CELLS):
+            opposite = signal[height - 1 - i]
+            for j in range(width):
+                backwards[j] = opposite[np.uintp(width - 1 - j)]
+            for across in range(_CELLS):
+                left, right = width * across // _CELLS, width * (across + 1) // _CELLS
+                a, b, k = signal[i, left:right], backwards[left:right], pattern[i, left:right]
+                s0 = s1 = s2 = s3 = s4 = np.float32(0)
+                for j in range(len(k)):
+                    upright, flipped = a[j] * k[j], b[j] * k[j]
+                    s0 += upright
+                    s1 += upright * upright
+                    s2 += flipped
+                    s3 += flipped * flipped
+                    s4 += k[j] * k[j]
+                for index, value in enumerate((s0, s1, s2, s3, s4)):
+                    out[index, down, across] += value
+
+
+@kernel
+def _near_shifts(signal: Floats, pattern: Floats) -> Doubles:
+    """Compute the circular correlation at each shift in the peak's neighbourhood."""
+    height, width = signal.shape
+    side = 2 * _RADIUS + 1
+    out = np.zeros((side, side))
+    for i in range(height):
+        wrapped = np.concatenate((pattern[i, -_RADIUS:], pattern[i], pattern[i, :_RADIUS]))
+        for down in range(side):
+            row = signal[(i + down - _RADIUS) % height]
+            for across in range(side):
+                shifted, total = wrapped[across:], np.float32(0)
+                for j in range(width):
+                    total += row[j] * shifted[j]
+                out[down, across] += total
+    return out

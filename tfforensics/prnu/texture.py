@@ -1,0 +1,56 @@
+"""Discounting textured areas, where scene detail leaks into the residual."""
+
+import numpy as np
+
+from tfforensics.arrays import Floats, Pixels
+from tfforensics.compiled import kernel
+from tfforensics.parallel import in_strips
+
+CELL = 8
+_TOLERATED = 4.0  # the roughness, in grey levels squared, that halves a cell's energy
+
+
+def roughness(luma: Pixels) -> Floats:
+    """Return the local variance in each 8x8 cell, from differences between neighbours."""
+    cells = np.empty([-(-side // CELL) for side in luma.shape], np.float32)
+    in_strips(_roughness, len(cells), luma.size, np.ascontiguousarray(luma), cells)
+    return cells
+
+
+def discount_texture(signal: Floats, luma: Pixels, jpeg_step: float) -> Floats:
+    """Scale `signal` down, in place, where the picture is rough, and return it.
+
+    Coarse JPEG steps wipe smooth areas clean, so more roughness is tolerated with them.
+    """
+    weights = 1 / np.sqrt(1 + roughness(luma) / np.float32(_TOLERATED + jpeg_step**2 / 48))
+    in_strips(_scale_cells, len(weights), signal.size, signal, weights)
+    return signal
+
+
+@kernel
+def _roughness(luma: Pixels, out: Floats, start: int, stop: int) -> None:
+    height, width = luma.shape
+    columns = np.empty(width, np.float32)
+    for down in range(start, stop):
+        columns.fill(0)
+        rows = range(down * CELL, min(height, (down + 1) * CELL))
+        for i in rows:
+            row, below = luma[i], luma[i + 1 if i + 1 < height else i - 1]
+            for j in range(width - 1):
+                here = np.float32(row[j])
+                columns[j] += (np.float32(row[j + 1]) - here) ** 2 + (
+                    np.float32(below[j]) - here
+                ) ** 2
+        columns[-1] = columns[-2]
+        for across in range(out.shape[1]):
+            cell = columns[across * CELL : (across + 1) * CELL]
+            out[down, across] = cell.sum() / (4 * len(rows) * len(cell))
+
+
+@kernel
+def _scale_cells(signal: Floats, weights: Floats, start: int, stop: int) -> None:
+    for down in range(start, stop):
+        columns = np.repeat(weights[down], CELL)
+        for row in signal[down * CELL : (down + 1) * CELL]:
+            for j in range(len(row)):
+                row[j] *= columns[j]
