@@ -7,6 +7,7 @@ from conftest import MODEL
 from PIL import Image
 
 from tfforensics import Failure, cameras, enroll, export_fingerprint, identify, open_photo
+from tfforensics.prnu.screening import Window, screen
 from tfforensics.simulate import SimulatedCamera, flat_scene, save_jpeg, scene
 
 
@@ -70,7 +71,7 @@ def test_a_later_batch_from_another_unit_is_left_out(lab, library):
 
 
 def test_an_even_mix_of_two_cameras_is_refused(lab):
-    result = enroll("mix", lab.flats("a")[:4] + lab.flats("b")[:4])
+    result = enroll("mix", [*lab.flats("a")[:4], *lab.flats("b")[:4], np.zeros(MODEL.shape)])
     assert all("several cameras" in photo.error for photo in result.photos)
     assert cameras() == []
 
@@ -137,3 +138,15 @@ def test_memory_does_not_grow_with_the_references(lab, tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] - peaks[0] < 72 * MODEL.shape[0] * MODEL.shape[1] / 2
+
+
+def test_a_chance_link_between_dim_photos_condemns_no_others():
+    def window(seed, energy, shared=0.0):
+        own, common = (np.random.default_rng(s).normal(0, 30, (256, 256)) for s in (seed, 99))
+        return Window((own + shared * common).astype(np.int8), energy, 1.0)
+
+    dim = [window(seed, 1000, shared=0.16) for seed in (0, 1)]
+    found = screen(
+        dim + [window(seed, 20000) for seed in range(2, 9)], anchored=False, strength=None
+    )
+    assert (found.confirmed, len(found.turns)) == ({0, 1}, 9)

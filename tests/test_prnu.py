@@ -42,13 +42,12 @@ def test_strips_leave_no_seams(cores, monkeypatch):
     np.testing.assert_allclose(wavelet.shrink(values, 2), oracle.shrink(values, 2), atol=1e-4)
 
 
-@given(sides, sides, seeds, st.sampled_from([-0.1, 0, 0.02, 0.1]), st.integers(0, 3))
-def test_pce_equals_the_definition_at_every_turn(height, width, seed, strength, turn):
+@given(sides, sides, seeds, st.sampled_from([-0.1, 0, 0.02, 0.1]), st.sampled_from([0, 2]))
+def test_pce_equals_the_definition_either_way_up(height, width, seed, strength, turn):
     pattern = noise((height, width), seed)
     pattern += np.roll(pattern, 1, axis=1)  # neighbours correlate, as after colour interpolation
     signal = noise((height, width), seed + 1) + np.float32(strength) * pattern
-    found = Probe(turned(signal, -turn)).correlate(Pattern.of(pattern))
-    score = next(each for each in found if each.turn == turn)
+    score = Probe(turned(signal, turn)).correlate(Pattern.of(pattern))[turn // 2]
     assert score.pce == pytest.approx(oracle.pce(signal, pattern), rel=0.1, abs=1e-3)
 
 
@@ -57,7 +56,7 @@ def test_chance_scores_stay_small_when_both_are_lit_in_one_corner():
     lit[:24, :24] = 1
     pairs = [(lit * noise(lit.shape, 2 * i), lit * noise(lit.shape, 2 * i + 1)) for i in range(100)]
     assert max(oracle.pce(*pair) for pair in pairs) > 60
-    assert max(Probe(a).correlate(Pattern.of(k), turns=False)[0].pce for a, k in pairs) < 15
+    assert max(Probe(a).correlate(Pattern.of(k))[0].pce for a, k in pairs) < 15
 
 
 def test_a_planted_fingerprint_is_recovered_without_shared_artefacts():
@@ -90,7 +89,7 @@ def test_taking_a_photo_out_equals_never_adding_it():
     for sums, chosen in ((everything, photos), (others, photos[1:])):
         for luma in chosen:
             sums.add(weighted_residual(luma), luma)
-    without = remove_shared(everything.estimate_without(weighted_residual(photos[0]), photos[0]))
+    without = remove_shared(everything.estimate_without(photos[0]))
     np.testing.assert_allclose(without, others.fingerprint(), atol=1e-6)
 
 

@@ -67,10 +67,12 @@ class Step:
 
     def count(self, items: Iterable[T]) -> Iterator[T]:
         self._report()
-        for item in items:
-            self._done += 1
-            self._report()
-            yield item
+        return map(self._counted, items)
+
+    def _counted(self, item: T) -> T:
+        self._done += 1
+        self._report()
+        return item
 
     def _report(self) -> None:
         if self._progress:

@@ -53,7 +53,7 @@ Outcomes: TypeAlias = dict[int, ReferenceResult | Failure]
 @dataclass(frozen=True)
 class _Look:
     candidate: Candidate
-    window: Window
+    energy: float
     sample: NDArray[np.uint8]
 
 
@@ -79,15 +79,15 @@ class Builder:
 
     def add(self, batch: list[Candidate], checking: Step, adding: Step) -> Outcomes:
         outcomes: Outcomes = {}
-        looks = self._look(batch, checking, outcomes)
+        looks, windows = self._look(batch, checking, outcomes)
         if not looks:
             return outcomes
-        windows = [look.window for look in looks]
         anchored = bool(self._references)
         if anchored:
             energy = sum(reference.energy for reference in self._references)
             windows.insert(0, Window.of_fingerprint(self._sums, energy))
         found = screen(windows, anchored=anchored, strength=self._strength, turns=self._turns)
+        del windows
         by_place = dict(enumerate(looks, start=int(anchored)))
         kept = self._admit(by_place, found, outcomes)
         before = len(self._references)
@@ -120,7 +120,9 @@ class Builder:
         )
         self._draft.camera = self._draft.camera.having(fingerprint)
 
-    def _look(self, batch: list[Candidate], step: Step, outcomes: Outcomes) -> list[_Look]:
+    def _look(
+        self, batch: list[Candidate], step: Step, outcomes: Outcomes
+    ) -> tuple[list[_Look], list[Window]]:
         """Take each photo's window, and set aside the unreadable and the copies."""
         isos = [each.iso for each in self._references] or [c.identity["exif_iso"] for c in batch]
 
@@ -132,7 +134,7 @@ class Builder:
             window = Window.of_photo(luma, jpeg_step=jpeg_step, credit=counted, sideways=sideways)
             return window, copies.sample(luma)
 
-        looks = []
+        looks, windows = [], []
         samples, paths = self._samples, [reference.path for reference in self._references]
         glances = step.count(each_photo(glance, [candidate.source for candidate in batch]))
         for candidate, seen in zip(batch, glances, strict=True):
@@ -142,10 +144,11 @@ class Builder:
                 reason = f"It has the same pixels as {paths[copy[0]]}."
                 outcomes[candidate.index] = candidate.result("duplicate", reason)
             else:
-                looks.append(_Look(candidate, *seen))
+                looks.append(_Look(candidate, seen[0].energy, seen[1]))
+                windows.append(seen[0])
                 samples = np.concatenate([samples, [seen[1]]])
                 paths.append(candidate.identity["path"])
-        return looks
+        return looks, windows
 
     def _admit(
         self, looks: dict[int, _Look], found: Screening, outcomes: Outcomes
@@ -186,12 +189,15 @@ class Builder:
         sources = [look.candidate.source for look, _ in kept]
         area = self._shape[0] * self._shape[1]
         shares = each_photo(partial(_share, turn_of), sources, pixels_each=area)
-        for (look, turn), share in zip(kept, step.count(shares), strict=True):
+        shares = step.count(shares)
+        for look, turn in kept:
+            share = next(shares)
             candidate, known = look.candidate, look.candidate.identity
             if isinstance(share, Failure):
                 outcomes[candidate.index] = share
                 continue
             self._sums.add(*share)
+            del share  # before the next photo is started
             self._samples = np.concatenate([self._samples, [np.rot90(look.sample, turn)]])
             self._references.append(
                 Reference(
@@ -200,7 +206,7 @@ class Builder:
                     candidate.model,
                     known["exif_iso"],
                     turn,
-                    look.window.energy,
+                    look.energy,
                 )
             )
             reason = f"Added, turned by {90 * turn}°." if turn else "Added."

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tfforensics.arrays import Pixels, size_text
+from tfforensics.arrays import Pixels, fitting_turns, size_text, turned
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.quality import expected_share
-from tfforensics.casework.stored import independent_of
+from tfforensics.casework.stored import Independent, independent_of
 from tfforensics.casework.verdicts import (
     MATCH_PCE,
     Decision,
@@ -89,13 +89,41 @@ class Query:
     def __init__(self, photo: Photo) -> None:
         self.photo = photo
         self.luma: Pixels = photo.luma()
-        self._probe: Probe | None = None
+        self._probes: dict[int, Probe] = {}
 
-    @property
-    def probe(self) -> Probe:
-        if self._probe is None:
-            self._probe = Probe(evidence(self.luma, self.photo.header.jpeg_step))
-        return self._probe
+    def probe(self, turn: int) -> Probe:
+        """Return the evidence after no quarter turn, or after one."""
+        if turn not in self._probes:
+            signal = evidence(turned(self.luma, turn), self.photo.header.jpeg_step)
+            self._probes[turn] = Probe(signal)
+        return self._probes[turn]
+
+    def scores(self, camera: Camera, own: Independent, *, turns: bool) -> list[Score]:
+        """Score one fingerprint at each turn that fits."""
+        fingerprint = own.fingerprint
+        isos = (reference.iso for reference in fingerprint.references)
+        counted = credit(self.photo.header.jpeg_step, self.photo.metadata.iso, isos)
+        tried = fitting_turns(self.photo.shape, fingerprint.shape, turns=turns)
+        return [
+            Score(
+                camera=camera.name,
+                pce=round(found.pce, 2),
+                turn=90 * turn,
+                spread_pce=round(found.spread_pce, 2),
+                expected_pce=round(
+                    found.ceiling * expected_share(fingerprint, counted * self.probe(first).energy),
+                    2,
+                ),
+                reference=own.removed.path if own.removed else None,
+                unconfirmed=len(fingerprint.references) == 1 and len(camera.fingerprints) > 1,
+            )
+            for first in tried
+            if first < 2
+            for turn, found in zip(
+                (first, first + 2), self.probe(first).correlate(own.pattern), strict=True
+            )
+            if turn in tried
+        ]
 
 
 class Gallery:
@@ -151,21 +179,7 @@ class Gallery:
         scores = []
         for fingerprint in camera.fitting(query.photo.shape, turns=self._turns):
             own = independent_of(self._library, camera, fingerprint, query.photo.sha256, query.luma)
-            isos = (reference.iso for reference in fingerprint.references)
-            counted = credit(query.photo.header.jpeg_step, query.photo.metadata.iso, isos)
-            share = expected_share(fingerprint, counted * query.probe.energy)
-            scores += [
-                Score(
-                    camera=camera.name,
-                    pce=round(found.pce, 2),
-                    turn=90 * found.turn,
-                    spread_pce=round(found.spread_pce, 2),
-                    expected_pce=round(share * found.ceiling, 2),
-                    reference=own.removed.path if own.removed else None,
-                    unconfirmed=len(fingerprint.references) == 1 and len(camera.fingerprints) > 1,
-                )
-                for found in query.probe.correlate(own.pattern, turns=self._turns)
-            ]
+            scores += query.scores(camera, own, turns=self._turns)
         return scores
 
     def _unscored(self, photo: Photo) -> Decision:

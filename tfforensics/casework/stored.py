@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tfforensics.arrays import Pixels, fitting_turns, turned
 from tfforensics.library import Camera, Fingerprint, Library, Reference
 from tfforensics.prnu import copies
-from tfforensics.prnu.fingerprint import Sums, remove_shared, weighted_residual
+from tfforensics.prnu.fingerprint import Sums, remove_shared
 from tfforensics.prnu.pce import Pattern
 
 
@@ -13,6 +13,7 @@ from tfforensics.prnu.pce import Pattern
 class Independent:
     """A fingerprint that owes nothing to a given photo, and the reference that was taken out."""
 
+    fingerprint: Fingerprint
     pattern: Pattern
     removed: Reference | None
 
@@ -31,15 +32,13 @@ def independent_of(
     found = _own_reference(library, camera, fingerprint, sha256, luma)
     if found is None:
         arrays = (library.array(camera, each) for each in (fingerprint.values, fingerprint.power))
-        return Independent(Pattern(*arrays), None)
+        return Independent(fingerprint, Pattern(*arrays), None)
     reference, turn = found
     aligned = turned(luma, turn)
-    sums = load_sums(library, camera, fingerprint)
-    estimate = sums.estimate_without(weighted_residual(aligned), aligned)
-    del sums
+    estimate = load_sums(library, camera, fingerprint).estimate_without(aligned)
     if len(fingerprint.references) == 1:
         estimate.fill(0)
-    return Independent(Pattern.of(remove_shared(estimate)), reference)
+    return Independent(fingerprint, Pattern.of(remove_shared(estimate)), reference)
 
 
 def _own_reference(

@@ -73,7 +73,7 @@ def decide(scores: list[Score], hypotheses: int) -> Decision:
             f"dismiss ({measured}). More references may settle it.",
         )
     blind = [score.camera for score in scores if score.expected_pce < _MARGIN * needed]
-    if len(blind) == len(scores):
+    if 2 * len(blind) > len(scores):
         return Decision(
             "inconclusive",
             f"No fingerprint was found ({measured}), but the photo is too small, dark, clipped or "

@@ -1,5 +1,6 @@
 """The command line. It parses, calls the package's functions, and shows what they return."""
 
+import gc
 import io
 import sys
 import warnings
@@ -34,8 +35,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # a photo's real faults become its error
     show_log()
+    gc.set_threshold(100_000)  # collections find nothing while the libraries load
     try:
         app(prog_name="tfforensics")
     except ForensicsError as error:
         note(f"Error: {error}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # nor at exit, where they take a tenth of a second

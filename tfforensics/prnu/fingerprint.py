@@ -55,10 +55,10 @@ class Sums:
         estimate = self.weight + _PRIOR_WEIGHT
         return remove_shared(np.divide(self.signal, estimate, out=estimate))
 
-    def estimate_without(self, signal: Floats, luma: Pixels) -> Floats:
+    def estimate_without(self, luma: Pixels) -> Floats:
         """Estimate K as if this photo had never been added; `remove_shared` comes next."""
-        estimate = np.empty_like(signal)
-        arguments = (self.signal, self.weight, signal, luma, estimate)
+        estimate = weighted_residual(luma)
+        arguments = (self.signal, self.weight, estimate, luma)
         in_strips(_estimate_without, len(luma), luma.size, *arguments)
         return estimate
 
@@ -154,13 +154,12 @@ def _estimate_without(
     weights: Floats,
     signal: Floats,
     luma: Pixels,
-    out: Floats,
     start: int,
     stop: int,
 ) -> None:
     for i in range(start, stop):
         for j in range(luma.shape[1]):
             weight = weights[i, j] - _brightness(luma[i, j]) ** 2
-            out[i, j] = (
+            signal[i, j] = (
                 (signals[i, j] - signal[i, j]) / (weight + _PRIOR_WEIGHT) if weight > 1 else 0
             )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfforensics.arrays import Doubles, Floats, fitting_turns, turned
+from tfforensics.arrays import Doubles, Floats, turned
 from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips
 from tfforensics.prnu.fingerprint import inner, mean_square, spectrum_of
@@ -35,80 +35,60 @@ class Pattern:
 class Correlation:
     """How well a photo's noise agrees with a fingerprint.
 
-    `turn` counts the anticlockwise quarter turns that bring the photo onto the fingerprint.
     `spread_pce` is the PCE without the strongest sixteenth of the frame: a sensor's pattern is
     everywhere, while a logo or a date stamp is not. `ceiling` is the PCE of a perfect correlation.
     """
 
-    pce: float
-    turn: int
+    pce: float = 0.0
     spread_pce: float = 0.0
     ceiling: float = 0.0
 
 
 class Probe:
-    """A photo's W·I, ready to be compared with any number of fingerprints."""
+    """A photo's W·I, ready to be compared with any number of fingerprints of its shape."""
 
     def __init__(self, signal: Floats) -> None:
         self.signal = signal
         self.energy = mean_square(signal)
         self._power = power_spectrum(signal)
-        self._sideways: tuple[Floats, Floats] | None = None
 
-    def correlate(self, pattern: Pattern, *, turns: bool = True) -> list[Correlation]:
-        """Score each turn that fits the pattern's shape."""
-        tried = fitting_turns(self.signal.shape[:2], pattern.values.shape[:2], turns=turns)
-        found = []
-        if 0 in tried:
-            found += _correlate(
-                self.signal, self._power, self.energy, pattern, (0, 2)[: len(tried)]
+    def correlate(self, pattern: Pattern) -> tuple[Correlation, Correlation]:
+        """Score the photo as it is and upside down, which share a power spectrum."""
+        size, power = self.signal.size, self._power
+        unpaired = [0, -1] if self.signal.shape[1] % 2 == 0 else [0]  # have no mirror image
+        edges = np.sum(power[:, unpaired] * pattern.power[:, unpaired], dtype=float)
+        total = size * (2 * inner(power, pattern.power) - float(edges))
+        if not total > 0:
+            return Correlation(), Correlation()
+        cells = np.zeros((5, _CELLS, _CELLS))
+        in_strips(_cell_sums, _CELLS, size, self.signal, pattern.values, cells)
+        white = self.energy * cells[4].sum()  # the floor, were both white and even
+
+        def score(turn: int) -> Correlation:
+            sums, squares = cells[turn].ravel(), cells[turn + 1].ravel()
+            peak = sums.sum()
+            if peak**2 < _NEGLIGIBLE * total:
+                floor = (total - peak**2) / (size - 1)
+            else:
+                near = _near_shifts(turned(self.signal, turn), pattern.values)
+                floor = max(total - np.sum(near**2), 1e-6 * total) / (size - near.size)
+            # Shifts understate chance where both are strong in the same few places.
+            floor *= max(1.0, squares.sum() / white)
+            rest = np.argsort(sums)[:-_CELLS]
+            share = max(squares[rest].sum() / max(squares.sum(), 1e-30), 1e-6)
+            return Correlation(
+                pce=float(peak * abs(peak) / floor),
+                spread_pce=float(sums[rest].sum() * abs(sums[rest].sum()) / (floor * share)),
+                ceiling=float(white * size / floor),
             )
-        if 1 in tried:
-            if self._sideways is None:
-                signal = turned(self.signal, 1)
-                self._sideways = signal, power_spectrum(signal)
-            found += _correlate(*self._sideways, self.energy, pattern, (1, 3))
-        return found
+
+        return score(0), score(2)
 
 
 def power_spectrum(values: Floats) -> Floats:
     """Return the power on the half plane of frequencies."""
     power: Floats = np.abs(spectrum_of(values))
     return np.square(power, out=power)
-
-
-def _correlate(
-    signal: Floats, power: Floats, energy: float, pattern: Pattern, turns: tuple[int, ...]
-) -> list[Correlation]:
-    """Score `signal` as it is and upside down, which share a power spectrum."""
-    size = signal.size
-    unpaired = [0, -1] if signal.shape[1] % 2 == 0 else [0]  # columns with no mirror image
-    edges = np.sum(power[:, unpaired] * pattern.power[:, unpaired], dtype=float)
-    total = size * (2 * inner(power, pattern.power) - float(edges))
-    if not total > 0:
-        return [Correlation(0.0, turn) for turn in turns]
-    cells = np.zeros((5, _CELLS, _CELLS))
-    in_strips(_cell_sums, _CELLS, size, signal, pattern.values, cells)
-    white = energy * cells[4].sum()  # the floor, were both white and even
-    found = []
-    for flipped, turn in enumerate(turns):
-        sums, squares = cells[2 * flipped].ravel(), cells[2 * flipped + 1].ravel()
-        peak = sums.sum()
-        if peak**2 < _NEGLIGIBLE * total:
-            floor = (total - peak**2) / (size - 1)
-        else:
-            near = _near_shifts(turned(signal, 2 * flipped), pattern.values)
-            floor = max(total - np.sum(near**2), 1e-6 * total) / (size - near.size)
-        # Shifts understate the chance correlation where both are strong in the same few places.
-        floor *= max(1.0, squares.sum() / white)
-        rest = np.argsort(sums)[:-_CELLS]
-        spread_floor = floor * max(squares[rest].sum() / max(squares.sum(), 1e-30), 1e-6)
-        pce, spread = (
-            peak * abs(peak) / floor,
-            sums[rest].sum() * abs(sums[rest].sum()) / spread_floor,
-        )
-        found.append(Correlation(float(pce), turn, float(spread), float(white * size / floor)))
-    return found
 
 
 @kernel

@@ -83,7 +83,7 @@ def screen(
     With `anchored`, the first window is the fingerprint so far, with the given `strength`.
     """
     pairs = _Pairs(windows, turns)
-    groups = pairs.groups(_Group({0: 0}, strength) if anchored else None)
+    groups = pairs.groups(_Group({0: 0}, strength, strength) if anchored else None)
     main = groups[0] if anchored else max(groups, key=lambda group: len(group.turns))
     groups.remove(main)
     misfits, unsure = [], []
@@ -97,7 +97,9 @@ def screen(
             unsure.append(group)
     sizes = [len(misfit) for misfit in misfits]
     if sizes and not anchored and (len(main.turns) <= max(sizes) or len(main.turns) < sum(sizes)):
-        return Screening({}, frozenset(), None, [list(main.turns), *misfits])
+        return Screening(
+            {}, frozenset(), None, [[*main.turns], *misfits, *([*g.turns] for g in unsure)]
+        )
     confirmed = frozenset(main.turns if len(main.turns) > 1 else ())
     main = pairs.upright(main, anchored)
     for group in unsure:
@@ -113,6 +115,7 @@ def screen(
 class _Group:
     turns: dict[int, int]
     strength: float | None = None
+    proven: float | None = None  # the strength less what chance may have added
 
 
 @dataclass(frozen=True)
@@ -167,25 +170,37 @@ class _Pairs:
         colour = np.sqrt(self._colour[ours].mean() * self._colour[theirs].mean())
         unit = np.sqrt(self._pixels / colour)
         product, turn = max((b @ self._block(second, first, t) @ a, t) for t in self._fitting)
-        strength = min((g.strength for g in (first, second) if g.strength is not None), default=0)
-        due = np.sqrt(purity(strength, a @ a) * purity(strength, b @ b))
+        strength = min((g.proven for g in (first, second) if g.proven is not None), default=0)
+        # A strength measured on dim photos is not extrapolated to a much brighter one.
+        gathered = [
+            own @ own if group.proven is not None else min(own @ own, 2 * other.max() ** 2)
+            for group, own, other in ((first, a, b), (second, b, a))
+        ]
+        due = np.sqrt(purity(strength, gathered[0]) * purity(strength, gathered[1]))
         return _Link(unit * product / np.sqrt(max(norm, 1e-12)), turn, unit * due)
 
     def joined(self, first: _Group, second: _Group, turn: int) -> _Group:
         group = _Group(first.turns | {i: (t + turn) % 4 for i, t in second.turns.items()})
         energy = self._energy[list(group.turns)]
-        each = strength_from(self._block(group, group), energy[:, None], energy)
-        each = each[np.triu(np.outer(energy, energy) > 0, 1)]
-        return _Group(
-            group.turns, max(0.0, float(np.median(each))) if each.size else first.strength
+        lit = np.triu(np.outer(energy, energy) > 0, 1)
+        if not lit.any():
+            return replace(first, turns=group.turns)
+        chance = _LIKELY * np.sqrt(
+            self._colour[list(group.turns)].mean() / self._pixels / lit.sum()
         )
+        correlation = self._block(group, group)
+        strength, proven = (
+            max(0.0, float(np.median(strength_from(each, energy[:, None], energy)[lit])))
+            for each in (correlation, correlation - chance)
+        )
+        return _Group(group.turns, strength, proven)
 
     def upright(self, group: _Group, anchored: bool) -> _Group:
         """Turn a whole group so that its anchor, or else most of its photos, stay as stored."""
         if anchored:
             return group
         options = [
-            _Group({i: (t + turn) % 4 for i, t in group.turns.items()}, group.strength)
+            replace(group, turns={i: (t + turn) % 4 for i, t in group.turns.items()})
             for turn in self._fitting
         ]
         return max(options, key=lambda g: sum(self.total_turn(g, i) == 0 for i in g.turns))
