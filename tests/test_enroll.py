@@ -145,7 +145,7 @@ def test_a_chance_link_between_dim_photos_condemns_no_others():
         own, common = (np.random.default_rng(s).normal(0, 30, (256, 256)) for s in (seed, 99))
         return Window((own + shared * common).astype(np.int8), energy, 1.0)
 
-    dim = [window(seed, 1000, shared=0.16) for seed in (0, 1)]
+    dim = [window(seed, 1000, shared=0.18) for seed in (0, 1)]
     found = screen(
         dim + [window(seed, 20000) for seed in range(2, 9)], anchored=False, strength=None
     )
