@@ -1,4 +1,4 @@
-"""Which camera took a photo, from the noise of its sensor.
+"""Which camera took a photo, where it was altered, and at what ISO speed it was shot.
 
 Names are imported on first use, so that importing the package is quick.
 """

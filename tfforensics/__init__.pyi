@@ -1,5 +1,8 @@
 from .casework.batch import Failure as Failure
 from .casework.building import ReferenceResult as ReferenceResult
+from .casework.calibration import Calibration as Calibration
+from .casework.calibration import CalibrationResult as CalibrationResult
+from .casework.calibration import calibrate as calibrate
 from .casework.catalogue import CameraSummary as CameraSummary
 from .casework.catalogue import cameras as cameras
 from .casework.catalogue import export_fingerprint as export_fingerprint
@@ -10,12 +13,19 @@ from .casework.enrolment import enroll as enroll
 from .casework.identification import Identification as Identification
 from .casework.identification import identify as identify
 from .casework.identification import iter_identify as iter_identify
+from .casework.iso_groups import IsoGroup as IsoGroup
+from .casework.iso_inference import IsoInference as IsoInference
+from .casework.iso_inference import iso as iso
+from .casework.iso_inference import iter_iso as iter_iso
+from .casework.localisation import Localisation as Localisation
+from .casework.localisation import locate as locate
 from .casework.quality import FingerprintSummary as FingerprintSummary
 from .casework.verdicts import Score as Score
 from .errors import ForensicsError as ForensicsError
 from .errors import LibraryError as LibraryError
 from .errors import PhotoError as PhotoError
 from .errors import UsageError as UsageError
+from .forgery.layout import Region as Region
 from .photos import open_photo as open_photo
 
 __version__: str

@@ -32,3 +32,11 @@ def fitting_turns(shape: Shape, target: Shape, *, turns: bool = True) -> list[in
 def size_text(shape: Shape) -> str:
     """Write a shape as photographers do, width first."""
     return f"{shape[1]}x{shape[0]}"
+
+
+def oriented(array: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Return a picture the way that an EXIF `orientation`, from 1 to 8, says to show it."""
+    swapped = array.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else array
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return np.ascontiguousarray(swapped[::down, ::across])

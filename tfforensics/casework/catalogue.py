@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfforensics.arrays import size_text
+from tfforensics.casework.iso_groups import IsoGroup, summarise_groups
 from tfforensics.casework.quality import FingerprintSummary, summarise
 from tfforensics.errors import UsageError
 from tfforensics.library import Camera, Fingerprint, Library, LibraryPath
@@ -18,6 +19,7 @@ _log = logging.getLogger(__name__)
 class CameraSummary:
     camera: str
     fingerprints: tuple[FingerprintSummary, ...]
+    calibration: tuple[IsoGroup, ...]
 
 
 def cameras(*, library: LibraryPath = None) -> list[CameraSummary]:
@@ -88,4 +90,6 @@ def export_fingerprint(
 
 
 def _summary(camera: Camera) -> CameraSummary:
-    return CameraSummary(camera.name, tuple(map(summarise, camera.fingerprints)))
+    return CameraSummary(
+        camera.name, tuple(map(summarise, camera.fingerprints)), summarise_groups(camera)
+    )

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tfforensics.arrays import Pixels, fitting_turns, size_text, turned
+from tfforensics.arrays import size_text
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
-from tfforensics.casework.quality import expected_share
-from tfforensics.casework.stored import Independent, independent_of
+from tfforensics.casework.query import Query
+from tfforensics.casework.stored import independent_of
 from tfforensics.casework.verdicts import (
     MATCH_PCE,
     Decision,
@@ -21,9 +21,6 @@ from tfforensics.casework.verdicts import (
 from tfforensics.errors import LibraryError
 from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
-from tfforensics.prnu.fingerprint import evidence
-from tfforensics.prnu.pce import Probe
-from tfforensics.prnu.strength import credit
 
 _log = logging.getLogger(__name__)
 
@@ -83,55 +80,12 @@ def iter_identify(
     return Step(progress, "Identifying", len(sources)).count(results)
 
 
-class Query:
-    """A questioned photo, decoded once however many cameras and analyses look at it."""
-
-    def __init__(self, photo: Photo) -> None:
-        self.photo = photo
-        self.luma: Pixels = photo.luma()
-        self._probes: dict[int, Probe] = {}
-
-    def probe(self, turn: int) -> Probe:
-        """Return the evidence after no quarter turn, or after one."""
-        if turn not in self._probes:
-            signal = evidence(turned(self.luma, turn), self.photo.header.jpeg_step)
-            self._probes[turn] = Probe(signal)
-        return self._probes[turn]
-
-    def scores(self, camera: Camera, own: Independent, *, turns: bool) -> list[Score]:
-        """Score one fingerprint at each turn that fits."""
-        fingerprint = own.fingerprint
-        isos = (reference.iso for reference in fingerprint.references)
-        counted = credit(self.photo.header.jpeg_step, self.photo.metadata.iso, isos)
-        tried = fitting_turns(self.photo.shape, fingerprint.shape, turns=turns)
-        return [
-            Score(
-                camera=camera.name,
-                pce=round(found.pce, 2),
-                turn=90 * turn,
-                spread_pce=round(found.spread_pce, 2),
-                expected_pce=round(
-                    found.ceiling * expected_share(fingerprint, counted * self.probe(first).energy),
-                    2,
-                ),
-                reference=own.removed.path if own.removed else None,
-                unconfirmed=len(fingerprint.references) == 1 and len(camera.fingerprints) > 1,
-            )
-            for first in tried
-            if first < 2
-            for turn, found in zip(
-                (first, first + 2), self.probe(first).correlate(own.pattern), strict=True
-            )
-            if turn in tried
-        ]
-
-
 class Gallery:
     """The cameras that photos are compared with. A damaged one is named once and passed over."""
 
-    def __init__(self, library: Library, *, turns: bool) -> None:
+    def __init__(self, library: Library, *, turns: bool, only: str | None = None) -> None:
         self._library, self._turns = library, turns
-        self._cameras, faults = library.cameras()
+        self._cameras, faults = library.cameras() if only is None else ([library.camera(only)], [])
         self._faults: set[str] = set()
         for fault in faults:
             self._note(fault)

@@ -9,14 +9,17 @@ from typing import Annotated
 import typer
 
 import tfforensics
-from tfforensics.cli import cameras, enroll, example, identify
+from tfforensics.cli import cameras, enroll, example, identify, iso, locate
 from tfforensics.cli.output import note, show_log
 from tfforensics.errors import ForensicsError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(example.example)
 app.command()(enroll.enroll)
+app.command()(enroll.calibrate)
 app.command()(identify.identify)
+app.command()(locate.locate)
+app.command()(iso.iso)
 app.add_typer(cameras.app, name="cameras")
 
 
@@ -24,7 +27,7 @@ app.add_typer(cameras.app, name="cameras")
 def _root(
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """Tell which camera took a photo, from the noise of its sensor."""
+    """Tell which camera took a photo, where it was altered, and at what ISO speed it was shot."""
     if version:
         typer.echo(f"tfforensics {tfforensics.__version__}")
         raise typer.Exit

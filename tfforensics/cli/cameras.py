@@ -33,6 +33,7 @@ def cameras(
             print_json(camera)
     else:
         print_fingerprints([(c.camera, each) for c in found for each in c.fingerprints])
+        print_groups([(c.camera, each) for c in found for each in c.calibration])
 
 
 @app.command()
@@ -93,5 +94,15 @@ def print_fingerprints(fingerprints: list[tuple[str, tfforensics.FingerprintSumm
                 each.advice,
             ]
             for name, each in fingerprints
+        ),
+    )
+
+
+def print_groups(groups: list[tuple[str, tfforensics.IsoGroup]]) -> None:
+    print_table(
+        ["Camera", "Calibrated ISO", "Range", "Photos in the index", "In the predictor"],
+        (
+            [name, g.iso, f"{g.lowest} to {g.highest}", g.photos, g.predictor_photos]
+            for name, g in groups
         ),
     )

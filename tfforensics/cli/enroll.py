@@ -1,13 +1,17 @@
-"""``tfforensics enroll``."""
+"""``tfforensics enroll`` and ``calibrate``: the commands that add photos to a camera."""
+
+from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
 import tfforensics
 from tfforensics.cli import options
-from tfforensics.cli.cameras import print_fingerprints
+from tfforensics.cli.cameras import print_fingerprints, print_groups
 from tfforensics.cli.output import note, print_json, progress_bars, say
 
 
@@ -21,26 +25,54 @@ def enroll(
     """Build a camera's fingerprint from flat or ordinary photos, or add to it."""
     with progress_bars() as progress:
         result = tfforensics.enroll(camera, paths, library=library, turns=turns, progress=progress)
-    counts: Counter[str] = Counter()
-    for photo in result.photos:
+    fingerprints = [asdict(each) for each in result.fingerprints]
+    failed = _account(result.camera, result.photos, as_json, fingerprints=fingerprints)
+    if not as_json:
+        print_fingerprints([(result.camera, each) for each in result.fingerprints])
+    raise typer.Exit(int(failed))
+
+
+def calibrate(
+    camera: options.CameraName,
+    paths: options.Photos,
+    iso: Annotated[int | None, typer.Option(help="Take every photo as shot at this speed.")] = None,
+    library: options.LibraryFolder = None,
+    turns: options.Turns = True,
+    as_json: options.Json = False,
+) -> None:
+    """Train a camera's ISO-specific predictors and ISO index on ordinary photos."""
+    with progress_bars() as progress:
+        result = tfforensics.calibrate(
+            camera, paths, iso=iso, library=library, turns=turns, progress=progress
+        )
+    failed = _account(result.camera, result.photos, as_json, groups=[*map(asdict, result.groups)])
+    if not as_json:
+        print_groups([(result.camera, each) for each in result.groups])
+    raise typer.Exit(int(failed))
+
+
+def _account(
+    camera: str,
+    photos: Iterable[
+        tfforensics.ReferenceResult | tfforensics.CalibrationResult | tfforensics.Failure
+    ],
+    as_json: bool,
+    **summary: object,
+) -> bool:
+    """Say what became of the photos, and return whether any failed."""
+    counts = Counter({"added": 0})
+    for photo in photos:
         if isinstance(photo, tfforensics.Failure):
             counts["failed"] += 1
             note(f"Error: {photo.path}: {photo.error}", "red")
         else:
             counts[photo.status] += 1
-            counts["of them turned"] += bool(photo.turn)
             if photo.status == "left-out":
                 note(f"Left out {photo.path}. {photo.reason}", "yellow")
+            elif photo.status == "added" and photo.reason != "Added.":
+                note(f"{photo.path}: {photo.reason}")
         if as_json:
-            print_json(
-                photo, camera=result.camera, fingerprints=[*map(asdict, result.fingerprints)]
-            )
+            print_json(photo, camera=camera, **summary)
     if not as_json:
-        order = ("added", "of them turned", "duplicate", "left-out", "failed")
-        say(
-            f"{result.camera}: "
-            + ", ".join(f"{counts[w]} {w}" for w in order if counts[w] or w == "added")
-        )
-        if result.fingerprints:
-            print_fingerprints([(result.camera, each) for each in result.fingerprints])
-    raise typer.Exit(int(counts["failed"] > 0))
+        say(f"{camera}: " + ", ".join(f"{count} {word}" for word, count in counts.items()))
+    return counts["failed"] > 0

@@ -17,7 +17,7 @@ from rich.text import Text
 
 T = TypeVar("T")
 
-_STYLES = {"match": "bold green", "inconclusive": "yellow", "error": "red"}
+_STYLES = {"match": "bold green", "inconclusive": "yellow", "altered": "bold red", "error": "red"}
 _errors = Console(stderr=True)
 
 
@@ -52,7 +52,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     table = Table(*columns, box=box.HORIZONTALS, show_lines=True, pad_edge=False)
     for row in rows:
         table.add_row(*(lines([cell]) for cell in row))
-    _results().print(table)
+    if table.row_count:
+        _results().print(table)
 
 
 def report(

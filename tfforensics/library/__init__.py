@@ -1,6 +1,15 @@
 """Stored cameras: their format, locking and atomic writes."""
 
-from tfforensics.library.records import Camera, Fingerprint, Reference
+from tfforensics.library.records import CalibrationPhoto, Camera, Fingerprint, Reference, Training
 from tfforensics.library.store import Draft, Library, LibraryPath
 
-__all__ = ["Camera", "Draft", "Fingerprint", "Library", "LibraryPath", "Reference"]
+__all__ = [
+    "CalibrationPhoto",
+    "Camera",
+    "Draft",
+    "Fingerprint",
+    "Library",
+    "LibraryPath",
+    "Reference",
+    "Training",
+]

@@ -59,13 +59,45 @@ class Fingerprint:
 
 
 @dataclass(frozen=True)
+class Training:
+    """One photo's part in the predictors for the fingerprint of this `shape`.
+
+    `against` is the id that the fingerprint's values had then. `moments` trains Chen's predictor,
+    and `profile` the default detector's.
+    """
+
+    shape: Shape
+    extractor: str
+    against: str
+    moments: ArrayId
+    profile: ArrayId
+
+
+@dataclass(frozen=True)
+class CalibrationPhoto:
+    """A photo of known ISO speed. It has no `training` if no fingerprint had its size."""
+
+    path: str
+    sha256: str
+    iso: int
+    jpeg_step: float
+    patches: ArrayId
+    training: Training | None
+
+    def arrays(self) -> set[str]:
+        training = self.training
+        return {self.patches, *((training.moments, training.profile) if training else ())}
+
+
+@dataclass(frozen=True)
 class Camera:
     name: str
     fingerprints: tuple[Fingerprint, ...] = ()
+    calibration: tuple[CalibrationPhoto, ...] = ()
     format: int = FORMAT
 
     def arrays(self) -> set[str]:
-        return set().union(*(fingerprint.arrays() for fingerprint in self.fingerprints))
+        return set().union(*(each.arrays() for each in self.fingerprints + self.calibration))
 
     def fitting(self, shape: Shape, *, turns: bool = True) -> list[Fingerprint]:
         """List the fingerprints that a picture of `shape` can lie on, the unturned one first."""

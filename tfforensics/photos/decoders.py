@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, TiffImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
-from tfforensics.arrays import Pixels, Shape
+from tfforensics.arrays import Pixels, Shape, oriented
 from tfforensics.errors import PhotoError
 from tfforensics.photos.metadata import Metadata, read_metadata
 
@@ -105,15 +105,12 @@ def _tiff(data: bytes, image: TiffImagePlugin.TiffImageFile) -> Header:
     if image.mode in ("I", "F"):
         raise PhotoError("a signed or 32-bit TIFF has no fixed white: save it with 8 or 16 bits")
     deep = np.max(tags.get(Tag.BitsPerSample, 1)) > 8 and image.mode != "CMYK"
-    orientation = tags.get(Tag.Orientation, 1)
+    orientation: int = tags.get(Tag.Orientation, 1)
 
     def decode(grey: bool) -> Pixels:
         # Both libraries apply a TIFF's orientation tag, and neither can be told not to.
         shown = _deep_pixels(data) if deep else _pillow_pixels(data, grey)
-        down = -1 if orientation in (3, 4, 7, 8) else 1
-        across = -1 if orientation in (2, 3, 6, 7) else 1
-        mirrored = shown[::down, ::across]
-        return mirrored.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else mirrored
+        return oriented(shown, {6: 8, 8: 6}.get(orientation, orientation))
 
     return Header((tags[Tag.ImageLength], tags[Tag.ImageWidth]), read_metadata(data), decode)
 

@@ -24,9 +24,9 @@ def weighted_residual(luma: Pixels) -> Floats:
     return weigh(residual(luma), luma)
 
 
-def evidence(luma: Pixels, jpeg_step: float = 0) -> Floats:
-    """Return what is correlated with a fingerprint: W·I, with textured areas discounted."""
-    return discount_texture(weighted_residual(luma), luma, jpeg_step)
+def evidence(noise: Floats, luma: Pixels, jpeg_step: float = 0) -> Floats:
+    """Turn a residual, in place, into what meets a fingerprint: W·I with texture discounted."""
+    return discount_texture(weigh(noise, luma), luma, jpeg_step)
 
 
 def weigh(noise: Floats, luma: Pixels) -> Floats:
@@ -127,7 +127,7 @@ def _sub_lattices(pattern: Floats) -> list[Floats]:
 
 
 @kernel
-def _brightness(value: float) -> np.float32:
+def brightness(value: float) -> np.float32:
     return np.float32(value) if value <= CLIPPED else np.float32(0)
 
 
@@ -135,7 +135,7 @@ def _brightness(value: float) -> np.float32:
 def _weigh(noise: Floats, luma: Pixels, start: int, stop: int) -> None:
     for i in range(start, stop):
         for j in range(luma.shape[1]):
-            noise[i, j] *= _brightness(luma[i, j])
+            noise[i, j] *= brightness(luma[i, j])
 
 
 @kernel
@@ -145,7 +145,7 @@ def _add(
     for i in range(start, stop):
         for j in range(luma.shape[1]):
             signals[i, j] += signal[i, j]
-            weights[i, j] += _brightness(luma[i, j]) ** 2
+            weights[i, j] += brightness(luma[i, j]) ** 2
 
 
 @kernel
@@ -159,7 +159,7 @@ def _estimate_without(
 ) -> None:
     for i in range(start, stop):
         for j in range(luma.shape[1]):
-            weight = weights[i, j] - _brightness(luma[i, j]) ** 2
+            weight = weights[i, j] - brightness(luma[i, j]) ** 2
             signal[i, j] = (
                 (signals[i, j] - signal[i, j]) / (weight + _PRIOR_WEIGHT) if weight > 1 else 0
             )

@@ -15,6 +15,7 @@ from tfforensics.arrays import Doubles, Floats, Pixels, fitting_turns, turned
 from tfforensics.prnu.fingerprint import Sums, evidence, inner, mean_square, remove_shared
 from tfforensics.prnu.pce import power_spectrum
 from tfforensics.prnu.strength import purity, strength_from
+from tfforensics.prnu.wavelet import residual
 
 _SIDE = 1280
 # All in standard deviations of a chance correlation.
@@ -42,7 +43,8 @@ class Window:
     def of_photo(
         cls, luma: Pixels, *, jpeg_step: float = 0, credit: float = 1, sideways: bool = False
     ) -> "Window":
-        signal = evidence(turned(_centre(luma), int(sideways)), jpeg_step)
+        centre = turned(_centre(luma), int(sideways))
+        signal = evidence(residual(centre), centre, jpeg_step)
         energy = credit * mean_square(signal)
         return replace(cls._of(remove_shared(signal), energy), sideways=sideways)
 

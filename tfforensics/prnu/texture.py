@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tfforensics.arrays import Floats, Pixels
+from tfforensics.arrays import Floats, Pixels, Shape
 from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips
 
@@ -10,19 +10,25 @@ CELL = 8
 _TOLERATED = 4.0  # the roughness, in grey levels squared, that halves a cell's energy
 
 
+def cell_grid(shape: Shape) -> Shape:
+    return -(-shape[0] // CELL), -(-shape[1] // CELL)
+
+
 def roughness(luma: Pixels) -> Floats:
     """Return the local variance in each 8x8 cell, from differences between neighbours."""
-    cells = np.empty([-(-side // CELL) for side in luma.shape], np.float32)
+    cells = np.empty(cell_grid(luma.shape[:2]), np.float32)
     in_strips(_roughness, len(cells), luma.size, np.ascontiguousarray(luma), cells)
     return cells
 
 
-def discount_texture(signal: Floats, luma: Pixels, jpeg_step: float) -> Floats:
-    """Scale `signal` down, in place, where the picture is rough, and return it.
+def texture_weights(rough: Floats, jpeg_step: float) -> Floats:
+    """Weigh cells by roughness. Coarse JPEG steps wipe smooth areas, so they tolerate more."""
+    return np.reciprocal(np.sqrt(1 + rough / np.float32(_TOLERATED + jpeg_step**2 / 48)))
 
-    Coarse JPEG steps wipe smooth areas clean, so more roughness is tolerated with them.
-    """
-    weights = 1 / np.sqrt(1 + roughness(luma) / np.float32(_TOLERATED + jpeg_step**2 / 48))
+
+def discount_texture(signal: Floats, luma: Pixels, jpeg_step: float) -> Floats:
+    """Scale `signal` down, in place, where the picture is rough, and return it."""
+    weights = texture_weights(roughness(luma), jpeg_step)
     in_strips(_scale_cells, len(weights), signal.size, signal, weights)
     return signal
 

@@ -1,0 +1,129 @@
+"""Training a camera's predictors and ISO index from ordinary photos."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from tfforensics.arrays import size_text
+from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
+from tfforensics.casework.iso_groups import ADVISED_PHOTOS, IsoGroup, summarise_groups
+from tfforensics.casework.query import Query
+from tfforensics.casework.stored import independent_of
+from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE, best_turn
+from tfforensics.errors import PhotoError, UsageError
+from tfforensics.forgery.cells import Cells
+from tfforensics.forgery.expectation import Readings
+from tfforensics.forgery.predictor import Blocks
+from tfforensics.isospeed.patches import index_patches
+from tfforensics.library import CalibrationPhoto, Draft, Library, LibraryPath, Training
+from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
+
+_SURELY_DUE = 10 * MATCH_PCE  # a photo is left out only where this much was expected of it
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CalibrationResult(PhotoResult):
+    """What became of one photo, and the speed that it was taken as."""
+
+    status: Literal["added", "duplicate", "left-out"]
+    reason: str
+    iso: int
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What became of each photo, in order, and the camera's ISO groups as they now stand."""
+
+    camera: str
+    photos: tuple[CalibrationResult | Failure, ...]
+    groups: tuple[IsoGroup, ...]
+
+
+def calibrate(
+    camera: str,
+    photos: Sources,
+    *,
+    iso: int | None = None,
+    library: LibraryPath = None,
+    turns: bool = True,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Add untouched, ordinary photos to an enrolled camera's predictors and ISO index.
+
+    A photo that is also a reference is measured without its share of the fingerprint. One that is
+    known already is measured again only if its speed or the fingerprint has changed.
+
+    Parameters
+    ----------
+    camera : the name of an enrolled camera.
+    photos : a path, a folder or an array, or several of them.
+    iso : take every photo as shot at this speed, whatever its EXIF says.
+    library : the camera library's folder.
+    turns : also try each photo turned by quarters.
+    progress : called as the work advances.
+    """
+    if iso is not None and iso < 1:
+        raise UsageError(f"An ISO speed is a positive number, unlike {iso}.")
+    sources, store = find_photos(photos), Library(library)
+    store.camera(camera)
+    results: list[CalibrationResult | Failure] = []
+    with store.changing(camera) as draft:
+        added: dict[str, CalibrationPhoto] = {}
+        measured = each_photo(partial(_measure, store, draft, iso, turns), sources)
+        for outcome in Step(progress, "Calibrating", len(sources)).count(measured):
+            result, record = (outcome, None) if isinstance(outcome, Failure) else outcome
+            if isinstance(result, CalibrationResult) and result.sha256 in added:
+                result = replace(result, status="duplicate", reason="It was given twice.")
+            elif record:
+                added[record.sha256] = record
+            results.append(result)
+        kept = {each.sha256: each for each in draft.camera.calibration} | added
+        draft.camera = replace(draft.camera, calibration=tuple(kept.values()))
+    groups = summarise_groups(draft.camera)
+    for group in groups:
+        if group.predictor_photos < ADVISED_PHOTOS:
+            _log.warning(
+                "The ISO %d predictor has %d photo(s), fewer than the %d that are advised: it is "
+                "used, but is less exact.",
+                *(group.iso, group.predictor_photos, ADVISED_PHOTOS),
+            )
+    return Calibration(draft.camera.name, tuple(results), groups)
+
+
+def _measure(
+    library: Library, draft: Draft, given: int | None, turns: bool, photo: Photo
+) -> tuple[CalibrationResult, CalibrationPhoto | None]:
+    camera, iso = draft.camera, given or photo.metadata.iso
+    if min(photo.shape) < MIN_SIDE:
+        raise PhotoError(f"too small ({size_text(photo.shape)}): {MIN_SIDE} px a side are needed")
+    if iso is None:
+        raise PhotoError("its ISO speed is not in its EXIF: give it with --iso")
+    result = partial(CalibrationResult, **identity(photo), iso=iso)
+    fingerprint = next(iter(camera.fitting(photo.shape, turns=turns)), None)
+    current = photo.sha256, iso, fingerprint and fingerprint.values
+    if any(
+        (p.sha256, p.iso, p.training and p.training.against) == current for p in camera.calibration
+    ):
+        return result(status="duplicate", reason="It is in the calibration already."), None
+    jpeg_step, training = photo.header.jpeg_step, None
+    reason = f"Added to the ISO index only: the camera has no {size_text(photo.shape)} fingerprint."
+    if fingerprint:
+        query = Query(photo, iso=iso, keep_noise=True)
+        own = independent_of(library, camera, fingerprint, photo.sha256, query.luma)
+        score = best_turn(query.scores(camera, own, turns=turns))
+        if score.pce < TRACE_PCE and score.expected_pce > _SURELY_DUE:
+            reason = "It lacks this camera's fingerprint, and is clear enough to show it."
+            return result(status="left-out", reason=reason), None
+        noise, luma = query.take_aligned(score.turn // 90)
+        cells = Cells.of(noise, luma, own.pattern.values)
+        del noise, own
+        arrays = Blocks.of(luma, cells).moments(), Readings.of(cells, jpeg_step).profile()
+        training = Training(
+            fingerprint.shape, "wavelet", fingerprint.values, *map(draft.put, arrays)
+        )
+        reason = "Added."
+    patches = draft.put(index_patches(photo.rgb()))
+    record = CalibrationPhoto(photo.path, photo.sha256, iso, jpeg_step, patches, training)
+    return result(status="added", reason=reason), record

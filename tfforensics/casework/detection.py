@@ -1,0 +1,60 @@
+"""Running the chosen detector on a matched photo, with the predictor that suits it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfforensics.casework.iso_groups import iso_groups
+from tfforensics.casework.method import Method
+from tfforensics.casework.query import Query
+from tfforensics.casework.stored import independent_of
+from tfforensics.forgery import detector, mrf
+from tfforensics.forgery.cells import Cells
+from tfforensics.forgery.findings import Findings
+from tfforensics.forgery.predictor import Blocks, Predictor
+from tfforensics.isospeed.groups import within_a_stop
+from tfforensics.library import Camera, Library
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Findings, with the ISO group that predicted them, if one did, and its number of photos."""
+
+    findings: Findings
+    predictor_iso: int | None = None
+    predictor_photos: int = 0
+
+
+def detect(
+    library: Library, query: Query, turn: int, inferred: int | None, method: Method, camera: Camera
+) -> Detection:
+    """Examine a photo that matches `camera` after `turn` quarter turns."""
+    photo = query.photo
+    noise, luma = query.take_aligned(turn)
+    [fingerprint] = camera.fitting(luma.shape[:2], turns=False)
+    own = independent_of(library, camera, fingerprint, photo.sha256, query.luma)
+    cells = Cells.of(noise, luma, own.pattern.values)
+    del noise, own
+    groups = {
+        speed: trained
+        for speed, members in iso_groups(camera, without=photo.sha256).items()
+        if (
+            trained := [
+                p.training for p in members if p.training and p.training.shape == fingerprint.shape
+            ]
+        )
+    }
+    wanted = inferred if method.predictor == "inferred" else method.predictor
+    speed = within_a_stop(wanted, groups) if isinstance(wanted, int) else None
+    chosen = [
+        each for key, group in groups.items() if key == speed or wanted == "mixed" for each in group
+    ]
+    ids = [each.moments if method.detector == "mrf" else each.profile for each in chosen]
+    summed = np.sum([library.array(camera, each) for each in ids], axis=0) if ids else None
+    if method.detector == "scan":
+        findings = detector.detect(cells, summed, jpeg_step=photo.header.jpeg_step)
+    else:
+        blocks = Blocks.of(luma, cells)
+        predictor = Predictor.fit(blocks.moments() if summed is None else summed)
+        findings = mrf.detect(blocks, predictor, beta=method.beta, p0=method.p0)
+    return Detection(findings, speed, len(chosen))

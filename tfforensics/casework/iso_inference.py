@@ -1,0 +1,103 @@
+"""At what ISO speed a photo was shot, judged by its pixels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tfforensics.arrays import Pixels
+from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
+from tfforensics.casework.iso_groups import iso_groups
+from tfforensics.isospeed.cinfisos import CLEARLY, Vote, infer
+from tfforensics.isospeed.groups import stops
+from tfforensics.isospeed.patches import query_patches
+from tfforensics.library import Camera, Library, LibraryPath
+from tfforensics.photos import Photo, Sources, find_photos
+
+_FINEST_STEP = 4.0  # JPEG steps below this leave the noise much as it was
+
+
+@dataclass(frozen=True)
+class IsoInference(PhotoResult):
+    """`inferred_iso` is the calibrated speed whose noise the photo has, or None.
+
+    `votes` counts the photo's patches by the speed they chose. `exif_disagrees` is set where the
+    pixels put the photo more than a stop from what its EXIF claims.
+    """
+
+    inferred_iso: int | None
+    votes: dict[int, int]
+    exif_disagrees: bool
+    reason: str
+
+
+def iso(
+    photos: Sources, *, camera: str, library: LibraryPath = None, progress: Progress | None = None
+) -> list[IsoInference | Failure]:
+    """Infer the ISO speed of each photo, which is taken to be from this calibrated `camera`.
+
+    Parameters
+    ----------
+    photos : a path, a folder or an array, or several of them.
+    camera : the name of a calibrated camera.
+    library : the camera library's folder.
+    progress : called as the work advances.
+    """
+    return list(iter_iso(photos, camera=camera, library=library, progress=progress))
+
+
+def iter_iso(
+    photos: Sources, *, camera: str, library: LibraryPath = None, progress: Progress | None = None
+) -> Iterator[IsoInference | Failure]:
+    """Do as `iso`, but yield each result as soon as it is ready."""
+    sources, store = find_photos(photos), Library(library)
+    record = store.camera(camera)
+
+    def answer(photo: Photo) -> IsoInference:
+        return store.reading(record, partial(infer_iso, store, photo, photo.rgb()))
+
+    return Step(progress, "Inferring ISO", len(sources)).count(each_photo(answer, sources))
+
+
+def infer_iso(library: Library, photo: Photo, rgb: Pixels, camera: Camera) -> IsoInference:
+    groups = iso_groups(camera, without=photo.sha256)
+    answer = partial(IsoInference, **identity(photo), inferred_iso=None, exif_disagrees=False)
+    if not groups:
+        return answer(votes={}, reason=f"{camera.name} has no calibration from other photos.")
+    index = {
+        speed: np.vstack([library.array(camera, each.patches) for each in members])
+        for speed, members in groups.items()
+    }
+    vote = infer(query_patches(rgb), index)
+    answer = partial(answer, votes=vote.votes)
+    if vote.winner is None:
+        return answer(
+            reason="Too few patches are usable: they are dark, saturated or free of noise."
+        )
+    if photo.header.jpeg_step > 2 * max(_FINEST_STEP, *(p.jpeg_step for p in camera.calibration)):
+        return answer(
+            reason="It is compressed far harder than the calibration photos, which hides its noise."
+        )
+    if vote.iso:
+        reason = (
+            f"{vote.votes[vote.iso]} of {sum(vote.votes.values())} patches "
+            f"have noise most like ISO {vote.iso}."
+        )
+    else:
+        way = "above" if vote.stops_above > 0 else "below (as after smoothing or resizing)"
+        reason = f"Its noise is more than a stop {way} the nearest calibrated ISO, {vote.winner}."
+    disagrees = _disagrees(vote, vote.winner, photo.metadata.iso)
+    if disagrees:
+        reason += f" EXIF claims ISO {photo.metadata.iso}, which disagrees by more than a stop."
+    return answer(inferred_iso=vote.iso, exif_disagrees=disagrees, reason=reason)
+
+
+def _disagrees(vote: Vote, winner: int, claimed: int | None) -> bool:
+    if claimed is None:
+        return False
+    if vote.iso is None:
+        return vote.stops_above > 0 and claimed <= winner
+    # A speed between two groups has to go to one of them, and is no disagreement.
+    nearest = min(vote.votes, key=lambda speed: stops(speed, claimed))
+    return stops(winner, claimed) > (CLEARLY if nearest == winner else 1)

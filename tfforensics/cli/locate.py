@@ -1,0 +1,63 @@
+"""``tfforensics locate``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import tfforensics
+from tfforensics.casework.method import BETA, P0, Method
+from tfforensics.cli import options
+from tfforensics.cli.output import lines, report, verdict
+
+_REGIONS_SHOWN = 8
+_COMPARISON = "For comparison with the paper"
+
+
+def locate(
+    paths: options.Photos,
+    out: Annotated[Path, Option(metavar="DIR", help="Where masks, heat maps and overlays go.")],
+    camera: Annotated[str | None, Option(help="The camera. Default: identify it first.")] = None,
+    library: options.LibraryFolder = None,
+    turns: options.Turns = True,
+    as_json: options.Json = False,
+    detector: Annotated[
+        Literal["scan", "mrf"], Option(help="mrf is the Bayesian MRF.", rich_help_panel=_COMPARISON)
+    ] = "scan",
+    predictor: Annotated[
+        str, Option(help="inferred, mixed, self, or an ISO speed.", rich_help_panel=_COMPARISON)
+    ] = "inferred",
+    beta: Annotated[
+        float, Option(help="The MRF's price for a pixel of boundary.", rich_help_panel=_COMPARISON)
+    ] = BETA,
+    p0: Annotated[
+        float, Option(help="The MRF's prior that a pixel is forged.", rich_help_panel=_COMPARISON)
+    ] = P0,
+) -> None:
+    """Find altered regions, and write a mask, a heat map and an overlay for each photo."""
+    from tfforensics.casework.localisation import locate_each
+
+    choice: Any = int(predictor) if predictor.isdecimal() else predictor
+    method = Method(detector, choice, beta, p0)
+    report(
+        lambda progress: locate_each(paths, out, camera, library, turns, method, progress),
+        ["Verdict", "Regions", "Reason"],
+        _row,
+        as_json=as_json,
+    )
+
+
+def _row(result: tfforensics.Localisation) -> list[object]:
+    regions = [
+        f"{number}: {r.width}x{r.height} at {r.x},{r.y}, strength {r.strength}"
+        for number, r in enumerate(result.regions[:_REGIONS_SHOWN], start=1)
+    ]
+    if len(result.regions) > _REGIONS_SHOWN:
+        regions.append(f"and {len(result.regions) - _REGIONS_SHOWN} weaker")
+    return [
+        verdict(result.verdict),
+        lines(regions),
+        lines([result.reason, f"See {result.overlay}"]),
+    ]

@@ -1,0 +1,1 @@
+"""Finding where a fingerprint is missing from a photo: arrays in, arrays out."""

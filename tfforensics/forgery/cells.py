@@ -1,0 +1,76 @@
+"""A photo beside its fingerprint, summed over cells of 8x8 pixels: what every detector reads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfforensics.arrays import Floats, Pixels
+from tfforensics.compiled import kernel
+from tfforensics.parallel import in_strips
+from tfforensics.prnu.fingerprint import brightness
+from tfforensics.prnu.texture import CELL, roughness
+
+_DISPLACEMENT = 16  # rows; whole JPEG blocks, so that their artefacts still line up
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Means over each cell, with W the residual, I the unclipped brightness, K the fingerprint.
+
+    The `control` pair repeats the `product` pair with K displaced a little, and so shows
+    what a missing fingerprint looks like on this very photo.
+    """
+
+    product: Floats  # W·I·K
+    product_square: Floats
+    control: Floats
+    control_square: Floats
+    energy: Floats  # (W·I)²
+    noise_square: Floats  # W²
+    pattern_square: Floats  # (I·K)²
+    level: Floats  # the grey level, clipped pixels included
+    roughness: Floats
+
+    @classmethod
+    def of(cls, noise: Floats, luma: Pixels, fingerprint: Floats) -> "Cells":
+        """Measure a photo, with its residual, that lies on the fingerprint's grid."""
+        rough = roughness(luma)
+        means = np.empty((8, *rough.shape), np.float32)
+        in_strips(_means, len(rough), luma.size, noise, luma, fingerprint, means)
+        return cls(*means, roughness=rough)  # type: ignore[misc]
+
+
+@kernel
+def _means(
+    noise: Floats, luma: Pixels, pattern: Floats, out: Floats, start: int, stop: int
+) -> None:
+    height, width = luma.shape
+    sums = np.empty((8, width), np.float32)
+    light, weighted = np.empty(width, np.float32), np.empty(width, np.float32)
+    for down in range(start, stop):
+        sums.fill(0)
+        rows = range(down * CELL, min(height, (down + 1) * CELL))
+        for i in rows:
+            w, grey, k = noise[i], luma[i], pattern[i]
+            displaced = pattern[(i + _DISPLACEMENT) % height]
+            for j in range(width):
+                light[j] = brightness(grey[j])
+                weighted[j] = w[j] * light[j]
+            for first, gain in ((0, k), (2, displaced)):
+                total, square = sums[first], sums[first + 1]
+                for j in range(width):
+                    total[j] += weighted[j] * gain[j]
+                    square[j] += (weighted[j] * gain[j]) ** 2
+            for j in range(width):
+                sums[4, j] += weighted[j] ** 2
+                sums[5, j] += w[j] ** 2
+            for j in range(width):
+                sums[6, j] += (light[j] * k[j]) ** 2
+                sums[7, j] += grey[j]
+        for index in range(8):
+            for across in range(out.shape[2]):
+                columns = range(across * CELL, min(width, (across + 1) * CELL))
+                cell = np.float32(0)
+                for j in columns:
+                    cell += sums[index, j]
+                out[index, down, across] = cell / (len(rows) * len(columns))

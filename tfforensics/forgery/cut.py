@@ -1,0 +1,44 @@
+"""Exact two-label segmentation of a grid, by a minimum cut."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfforensics.arrays import Mask
+
+_STEPS = 64  # the solver needs integers: this many for the dearest piece of boundary
+
+
+def minimum_cut(cost: ArrayLike, down: ArrayLike, across: ArrayLike) -> Mask:
+    """Choose the cells that minimise the sum of their `cost` plus the price of their boundary.
+
+    `cost` is (H, W). `down` prices the (H - 1, W) borders between a cell and the one below it, and
+    `across` the (H, W - 1) borders to its right. Either may be one number.
+    """
+    from scipy.sparse import csr_array  # slow to import, and most photos need no cut
+    from scipy.sparse.csgraph import breadth_first_order, maximum_flow
+
+    costs = np.asarray(cost, float)
+    dearest = max(np.max(down, initial=0), np.max(across, initial=0))
+    if dearest == 0:
+        return costs < 0
+    # A cost above that of a cell's four borders decides the cell whatever its size.
+    pull = np.rint(np.clip(costs / dearest, -5, 5) * _STEPS).ravel()
+    cell = np.arange(costs.size).reshape(costs.shape)
+    source, sink = costs.size, costs.size + 1
+    links = [
+        (np.full(costs.size, source), cell, np.maximum(-pull, 0)),
+        (cell, np.full(costs.size, sink), np.maximum(pull, 0)),
+    ]
+    for first, second, price in ((cell[:-1], cell[1:], down), (cell[:, :-1], cell[:, 1:], across)):
+        capacity = np.rint(np.broadcast_to(price, first.shape) / dearest * _STEPS)
+        links += [(first, second, capacity), (second, first, capacity)]
+    tails, heads, capacities = (
+        np.concatenate([part.ravel() for part in parts]).astype(np.int32)
+        for parts in zip(*links, strict=True)
+    )
+    graph = csr_array((capacities, (tails, heads)), shape=(sink + 1, sink + 1))
+    spare = graph - maximum_flow(graph, source, sink).flow
+    spare.eliminate_zeros()
+    chosen = np.zeros(sink + 1, bool)
+    chosen[breadth_first_order(spare, source, return_predecessors=False)] = True
+    return chosen[:source].reshape(costs.shape)

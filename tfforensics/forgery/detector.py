@@ -1,0 +1,99 @@
+"""The default detector: a scan decides whether a region is altered, then a cut finds its edge."""
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from tfforensics.arrays import Doubles, Floats, Mask
+from tfforensics.forgery.cells import Cells
+from tfforensics.forgery.cut import minimum_cut
+from tfforensics.forgery.expectation import Readings
+from tfforensics.forgery.findings import Findings, components
+from tfforensics.forgery.scan import scan
+from tfforensics.prnu.fingerprint import CLIPPED
+from tfforensics.prnu.texture import CELL
+
+THRESHOLD = 3.7
+"""The strength that a region needs. See docs/figures.md for how it was set."""
+
+_MOST_REGIONS = 20
+_FINDABLE = 40.0  # the expected PCE with which a region is usually found
+_TESTABLE = 16 / (512 / CELL) ** 2  # a cell's expected PCE: enough for 16 in a 512 px square
+_BORDER = 0.8  # the price of one cell of outline, in log odds, where the picture has no edge
+_PULL = 0.15  # of the scan's probability on the outline...
+_NEUTRAL = 0.12  # ...which is nil at this probability
+
+
+def detect(
+    cells: Cells, profile: Doubles | None, *, jpeg_step: float = 0, threshold: float = THRESHOLD
+) -> Findings:
+    """Find the regions of a photo that lack its camera's fingerprint.
+
+    `profile` is the summed `Readings.profile` of calibration photos at the photo's ISO speed.
+    With None, the photo calibrates itself. The photo must be known to match the camera.
+    """
+    readings = Readings.of(cells, jpeg_step)
+    seen, expected = readings.seen, readings.expected(profile)
+    regions, strengths = np.zeros(seen.shape, np.int32), list[float]()
+    cleared = np.zeros(seen.shape, bool)
+    while len(strengths) < _MOST_REGIONS:
+        found = scan(seen, expected * (_testable(expected, cells) & ~cleared))
+        if found.strength < threshold:
+            break
+        core = found.probability >= min(0.3, found.probability.max() / 2)
+        expected = readings.expected(profile, ignoring=cleared | core)
+        strengths.append(found.strength)
+        region = _outline(seen, expected * ~cleared, found.probability, core, cells.level)
+        regions[region & (regions == 0)] = len(strengths)
+        cleared |= cv2.dilate((region | core).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    testable = _testable(expected, cells)
+    due = expected**2 * testable
+    if np.sum(due[regions > 0]) > due.sum() / 2:
+        return Findings.untestable(
+            seen.shape,
+            "The fingerprint is missing from most of the frame. Lens correction, stabilisation or "
+            "a portrait mode can do that as well as editing can.",
+        )
+    if not strengths and due.sum() < 4 * _FINDABLE:
+        return Findings.untestable(
+            seen.shape,
+            "The fingerprint is too faint to test parts of this photo: it is too noisy, dark, "
+            "textured or compressed, or the camera needs more references.",
+        )
+    reach = CELL * np.sqrt(_FINDABLE * max(testable.sum(), 1) / max(due.sum(), 1))
+    suspicion = _suspicion(seen, expected * testable, float(reach))
+    return Findings(regions * testable, tuple(strengths), testable, suspicion, round(reach))
+
+
+def _testable(expected: Floats, cells: Cells) -> Mask:
+    enough = (cv2.blur(expected**2, (3, 3)) >= _TESTABLE).astype(np.uint8)
+    return (cv2.medianBlur(enough, 5) > 0) & (cells.level <= CLIPPED)
+
+
+def _outline(
+    seen: Floats, expected: Floats, probability: Floats, core: Mask, level: Floats
+) -> Mask:
+    """Cut out the region around `core`, preferring the picture's own edges."""
+    left, top, width, height = cv2.boundingRect(core.astype(np.uint8))
+    margin = max(14, int(np.sqrt(core.sum())) // 2)
+    near = np.s_[
+        max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin
+    ]
+    prices = []
+    for axis in (0, 1):
+        step = np.abs(np.diff(level[near], axis=axis)) + np.float32(0.3)
+        prices.append(_BORDER * (0.1 + 0.9 / (1 + (step / cv2.blur(step, (7, 7))) ** 2)))
+    prior = np.minimum(cv2.GaussianBlur(probability, (0, 0), 2), 0.8)
+    cost = (seen - expected / 2) * expected - _PULL * (prior - _NEUTRAL)
+    chosen = np.zeros(seen.shape, bool)
+    chosen[near] = minimum_cut(cost[near], *prices)
+    parts = components(chosen)
+    chosen &= np.isin(parts, parts[core])
+    return chosen if chosen.sum() > 0.4 * core.sum() else core
+
+
+def _suspicion(seen: Floats, expected: Floats, reach: float) -> Floats:
+    """Return the probability, at even odds, that a cell's surroundings lack the fingerprint."""
+    sigma = float(np.clip(reach / CELL / 4, 2, 12))
+    odds = cv2.GaussianBlur((expected / 2 - seen) * expected, (0, 0), sigma) * 2 * np.pi * sigma**2
+    return expit(odds / 2).astype(np.float32)

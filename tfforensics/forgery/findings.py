@@ -1,0 +1,37 @@
+"""What every detector returns. Maps have one value for each 8x8 cell."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tfforensics.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A detector's answer.
+
+    `regions` numbers the altered cells from 1, and `strengths` has one log-odds for each number.
+    `suspicion` runs from 0 (the fingerprint is plainly there) to 1 (plainly missing). `reach` is
+    the side, in pixels, of the smallest square that would usually be found, where that is known.
+    `doubt` says why there can be no verdict, if so.
+    """
+
+    regions: NDArray[np.int32]
+    strengths: tuple[float, ...]
+    testable: Mask
+    suspicion: Floats
+    reach: int | None = None
+    doubt: str | None = None
+
+    @classmethod
+    def untestable(cls, cells: tuple[int, ...], doubt: str) -> "Findings":
+        suspicion = np.full(cells, 0.5, np.float32)
+        return cls(np.zeros(cells, np.int32), (), np.zeros(cells, bool), suspicion, None, doubt)
+
+
+def components(mask: Mask) -> NDArray[np.int32]:
+    """Number the connected parts of a mask from 1."""
+    return np.asarray(cv2.connectedComponents(mask.astype(np.uint8))[1], np.int32)

@@ -1,0 +1,62 @@
+"""From a detector's cells, on the fingerprint's grid, to the pixels of the stored photo."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfforensics.arrays import Shape, turned
+from tfforensics.forgery.findings import Findings
+from tfforensics.prnu.texture import CELL
+
+ALTERED, UNTESTABLE, CONSISTENT = 255, 128, 0
+
+
+@dataclass(frozen=True)
+class Region:
+    """An altered region: its box and area in stored pixels, and its strength as log odds."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    area: int
+    strength: float
+
+
+class Layout:
+    """Findings for a photo of `shape`, which `turn` quarter turns had laid on the fingerprint."""
+
+    def __init__(self, findings: Findings, shape: Shape, turn: int) -> None:
+        aligned = shape[::-1] if turn % 2 else shape
+        heights, widths = (np.diff(np.r_[0:side:CELL, side]) for side in aligned)
+        for _ in range(-turn % 4):
+            heights, widths = widths[::-1], heights
+        self.shape, self._heights, self._widths = shape, heights, widths
+        self._strengths = findings.strengths
+        self._labels = turned(findings.regions, -turn)
+        self.suspicion = turned(findings.suspicion, -turn)
+        rest = np.where(turned(findings.testable, -turn), CONSISTENT, UNTESTABLE)
+        self.states = np.where(self._labels > 0, ALTERED, rest).astype(np.uint8)
+
+    def mask(self) -> NDArray[Any]:
+        return self.states.repeat(self._widths, axis=1).repeat(self._heights, axis=0)
+
+    def testable_share(self) -> float:
+        return float(
+            self._heights @ (self.states != UNTESTABLE) @ self._widths / np.prod(self.shape)
+        )
+
+    def regions(self) -> tuple[Region, ...]:
+        """List the regions, strongest first."""
+        tops, lefts = (np.r_[0, np.cumsum(sizes)] for sizes in (self._heights, self._widths))
+        found = []
+        for label, strength in enumerate(self._strengths, start=1):
+            rows, columns = np.nonzero(self._labels == label)
+            if len(rows):
+                x, y = int(lefts[columns.min()]), int(tops[rows.min()])
+                width, height = int(lefts[columns.max() + 1]) - x, int(tops[rows.max() + 1]) - y
+                area = int(self._heights[rows] @ self._widths[columns])
+                found.append(Region(x, y, width, height, area, round(strength, 1)))
+        return tuple(sorted(found, key=lambda region: -region.strength))

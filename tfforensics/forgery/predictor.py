@@ -1,0 +1,92 @@
+"""The correlation predictor of Chen, Fridrich, Goljan and Lukáš (2008), on blocks of 128 px."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import cv2
+import numpy as np
+
+from tfforensics.arrays import Doubles, Floats, Pixels
+from tfforensics.forgery.cells import Cells
+from tfforensics.isospeed.smoothness import local_variance, smoothness
+from tfforensics.prnu.texture import CELL
+
+BLOCK = 128
+_TERMS = 15
+_TRAINING_STEP = 4  # cells between the centres of training blocks
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """For the block around each cell: ρ, ρ with the fingerprint displaced, and the 4 features."""
+
+    correlation: Floats
+    control: Floats
+    features: Floats
+
+    @classmethod
+    def of(cls, luma: Pixels, cells: Cells) -> "Blocks":
+        norm = (
+            np.sqrt(np.abs(_over_block(cells.noise_square) * _over_block(cells.pattern_square)))
+            + 1e-9
+        )
+        features = np.dstack([_over_block(each) for each in _features(luma, cells.level.shape)])
+        return cls(_over_block(cells.product) / norm, _over_block(cells.control) / norm, features)
+
+    def moments(self) -> Doubles:
+        """Return the sums of products of the 15 terms, ρ and the control. Photos' moments add."""
+        grid = np.s_[::_TRAINING_STEP, ::_TRAINING_STEP]
+        columns = np.dstack(
+            [_terms(self.features[grid]), self.correlation[grid], self.control[grid]]
+        )
+        rows = columns.reshape(-1, _TERMS + 2)
+        return rows.T @ rows
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The weights of the 15 terms, with σ₀ (`absent_spread`) and σ₁ (`error_spread`)."""
+
+    weights: Doubles
+    absent_spread: float
+    error_spread: float
+
+    @classmethod
+    def fit(cls, moments: Doubles) -> "Predictor":
+        """Fit by least squares, from the summed `Blocks.moments` of the training photos."""
+        count, gram, target = moments[0, 0], moments[:_TERMS, :_TERMS], moments[:_TERMS, _TERMS]
+        weights = np.linalg.solve(gram + 1e-6 * count * np.eye(_TERMS), target)
+        error = moments[_TERMS, _TERMS] - 2 * weights @ target + weights @ gram @ weights
+        spreads = np.sqrt(np.maximum([moments[-1, -1] / count, error / count], 1e-12))
+        return cls(weights, *map(float, spreads))
+
+    def predict(self, blocks: Blocks) -> Doubles:
+        """Return ρ̂ for the block around each cell."""
+        return np.array([_terms(row) @ self.weights for row in blocks.features]).clip(0, 1)
+
+
+def accuracy(correlation: Floats, predicted: Doubles) -> tuple[float, float]:
+    """Return r² and the root mean square error of a prediction."""
+    error = np.mean((correlation - predicted) ** 2)
+    return float(1 - error / np.var(correlation)), float(np.sqrt(error))
+
+
+def _features(luma: Pixels, cells: tuple[int, ...]) -> list[Floats]:
+    """Return cell means of intensity, texture, flattening, and texture times intensity."""
+    grey = luma.astype(np.float32)
+    intensity = np.where(grey <= 250, grey / 250, np.exp(-np.square(grey.clip(250) - 250) / 6))
+    texture = smoothness(grey)
+    flattened = (local_variance(grey) < np.square(0.03 * grey)).astype(np.float32)
+    return [
+        np.asarray(cv2.resize(each, cells[::-1], interpolation=cv2.INTER_AREA), np.float32)
+        for each in (intensity, texture, flattened, intensity * texture)
+    ]
+
+
+def _terms(features: Floats) -> Doubles:
+    linear = [np.ones(features.shape[:-1]), *np.moveaxis(features.astype(float), -1, 0)]
+    return np.stack([a * b for a, b in combinations_with_replacement(linear, 2)], axis=-1)
+
+
+def _over_block(values: Floats) -> Floats:
+    return np.asarray(cv2.blur(values, (BLOCK // CELL,) * 2), np.float32)

@@ -1,0 +1,99 @@
+"""Whether any region lacks the fingerprint: a scan with shapes of every size.
+
+A region's strength is the log of the odds that its fingerprint is absent rather than merely weaker
+than predicted, less the log of the number of such regions that fit in the frame. So one threshold
+holds the false alarms of a whole photo, at any size.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from tfforensics.arrays import Floats
+from tfforensics.prnu.texture import CELL
+
+SMALLEST = 64  # pixels: the side of a square with the smallest shape's area
+_SIZE_STEP = 2 ** (1 / 3)
+_SIDE = 8  # the maps are shrunk until a shape is this many samples across
+_LARGEST_SHARE = 0.5
+_RIVAL = 5.0  # regions this much weaker than the best still have a say in its outline
+_FAINT = 1.0  # an expected PCE below this cannot make a region significant
+
+# A genuine region shows the predicted fingerprint times a gain, whose logarithm is bell-shaped
+# with a heavy tail. Without that doubt, any large region with a wrong prediction would be "absent".
+_GAINS = np.float32(2) ** np.arange(-2.25, 0.8, 0.25, dtype=np.float32)
+_GAIN_SPREAD = 0.2
+_TAIL = 12  # Student's degrees of freedom
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The best region's `strength`, and for each cell the probability of lying in it."""
+
+    strength: float
+    probability: Floats
+
+
+def scan(seen: Floats, expected: Floats) -> Scan:
+    """Find the region whose cells most clearly read 0 in `seen` where `expected` was due."""
+    maps = np.dstack([seen * expected, expected**2])
+    tried = []
+    side = SMALLEST / CELL
+    while side**2 <= _LARGEST_SHARE * seen.size:
+        size = [max(1, round(n * _SIDE / side)) for n in seen.shape[::-1]]
+        shrunk = cv2.resize(maps, size, interpolation=cv2.INTER_AREA) * (
+            seen.size / np.prod(size, dtype=np.float32)
+        )
+        for shape in _shapes():
+            sums = np.asarray(
+                cv2.filter2D(shrunk, -1, shape, borderType=cv2.BORDER_CONSTANT), np.float32
+            )
+            agreement, due, tries = sums[..., 0], sums[..., 1], math.log(seen.size / side**2)
+            tried.append((shape, absence(agreement, due) - tries, due / 2 - agreement - tries))
+        side *= _SIZE_STEP
+    best = max(float(strengths.max()) for _, strengths, _ in tried)
+    # Doubt about the gain decides whether a region counts; the plain odds say better where it ends.
+    rivals = [
+        (shape, np.where(strengths > best - _RIVAL, plain, -np.inf))
+        for shape, strengths, plain in tried
+        if strengths.max() > best - _RIVAL
+    ]
+    top = max(odds.max() for _, odds in rivals)
+    probability, total = np.zeros(seen.shape, np.float32), 0.0
+    for shape, odds in rivals:
+        weights = np.exp(np.maximum(odds - top, -60), dtype=np.float32)
+        covered = cv2.filter2D(weights, -1, shape, borderType=cv2.BORDER_CONSTANT)
+        probability += cv2.resize(covered, seen.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        total += float(weights.sum())
+    return Scan(best, probability / np.float32(total))
+
+
+def absence(agreement: Floats, due: Floats) -> Floats:
+    """Return the log odds of no fingerprint, from Σ seen·expected and Σ expected² of regions."""
+    odds = np.minimum(due / 2 - agreement, 0)  # exact enough where the fingerprint is seen
+    doubtful = (odds == 0) & (due > _FAINT)
+    prior = (1 + (np.log(_GAINS) / _GAIN_SPREAD) ** 2 / _TAIL) ** -((_TAIL + 1) / 2)
+    terms = np.outer(_GAINS, agreement[doubtful]) - np.outer(_GAINS**2 / 2, due[doubtful])
+    terms += np.log(prior / prior.sum())[:, None]
+    top = terms.max(axis=0)
+    odds[doubtful] = -top - np.log(np.exp(np.maximum(terms - top, -60)).sum(axis=0))
+    return odds
+
+
+@cache
+def _shapes() -> list[Floats]:
+    """Draw a square, a disc, and bars in four directions, each of area `_SIDE`²."""
+    fine, width = 8, 2 * _SIDE + 3
+    down, across = (np.indices((fine * width,) * 2) + 0.5 - fine * width / 2) / (fine * _SIDE)
+    inside = [np.maximum(abs(down), abs(across)) < 0.5, np.hypot(down, across) < np.pi**-0.5]
+    for angle in np.arange(4) * np.pi / 4:
+        along = across * np.cos(angle) + down * np.sin(angle)
+        aside = down * np.cos(angle) - across * np.sin(angle)
+        inside.append((abs(along) < 3**0.5 / 2) & (abs(aside) < 3**-0.5 / 2))
+    return [
+        each.reshape(width, fine, width, fine).mean(axis=(1, 3), dtype=np.float32)
+        for each in inside
+    ]

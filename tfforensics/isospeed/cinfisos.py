@@ -1,0 +1,106 @@
+"""CINFISOS: a photo's ISO speed, from the noise of patches with content like calibration patches'.
+
+Each smooth patch of the photo finds its nearest patches in each ISO group, and votes for the group
+whose noise is most like its own (Quan and Li, section IV).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfforensics.arrays import Doubles, Floats
+from tfforensics.isospeed.patches import CONTENT, NOISE, REMAINDER, TAIL
+
+NEIGHBOURS = 5
+CLEARLY = 1.5
+"""A photo this many stops from the winning group is clearly more than a stop from it."""
+
+_FEWEST_PATCHES = 5
+_NOISE_FLOOR = 0.05  # about what rounding to 8 bits adds
+_SLOPES = (
+    0.6,
+    1.0,
+)  # doublings of the variance for each stop: with strong noise reduction, and none
+
+
+@dataclass(frozen=True)
+class Vote:
+    """The patches' votes, the `winner`, and about how many stops above it the photo lies."""
+
+    votes: dict[int, int]
+    winner: int | None = None
+    stops_above: float = 0.0
+
+    @property
+    def iso(self) -> int | None:
+        """The winner, unless the photo's noise is clearly not of that speed."""
+        return self.winner if abs(self.stops_above) <= CLEARLY else None
+
+
+def infer(query: Floats, index: Mapping[int, Floats], *, as_published: bool = False) -> Vote:
+    """Infer the speed from a photo's `query_patches` and each group's `index_patches`."""
+    groups = {iso: patches for iso, patches in sorted(index.items()) if len(patches)}
+    if len(query) < _FEWEST_PATCHES or not groups:
+        return Vote(dict.fromkeys(index, 0))
+    neighbours = {iso: patches[nearest(query, patches)] for iso, patches in groups.items()}
+    return published_vote(query, neighbours) if as_published else vote(query, neighbours)
+
+
+def nearest(query: Floats, patches: Floats) -> NDArray[np.intp]:
+    """Index each query patch's nearest patches, by equation 17.
+
+    The sparse high frequencies of two patches seldom coincide, and are taken as orthogonal.
+    """
+    distance = np.zeros((len(query), len(patches)))
+    ours, theirs = (
+        np.split(each[:, CONTENT].astype(float), 3, axis=1) for each in (query, patches)
+    )
+    for channel, (a, b) in enumerate(zip(ours, theirs, strict=True)):
+        own = np.sum(a**2, axis=1) + query[:, TAIL][:, channel] ** 2
+        other = np.sum(b**2, axis=1) + patches[:, TAIL][:, channel] ** 2
+        distance += np.sqrt(np.maximum(own[:, None] + other - 2 * a @ b.T, 0))
+    count = min(NEIGHBOURS, len(patches))
+    return np.argpartition(distance, count - 1, axis=1)[:, :count]
+
+
+def vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
+    """Vote by the ratio of each patch's fine noise to its neighbours' median.
+
+    A difference would put the border between ISO 100 and 800 at 450, two stops from ISO 100.
+    """
+    theirs = np.array(
+        [np.median(each[..., NOISE].mean(axis=2), axis=1) for each in neighbours.values()]
+    )
+    excess = np.log2((query[:, NOISE].mean(axis=1) + _NOISE_FLOOR) / (theirs + _NOISE_FLOOR))
+    isos = list(neighbours)
+    votes, winner = _count(np.abs(excess), isos)
+    return Vote(votes, isos[winner], _stops_above(winner, np.median(excess, axis=1), np.log2(isos)))
+
+
+def published_vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
+    """Vote by equations 19 and 20, which always name a winner."""
+    theirs = np.array([each[..., REMAINDER].mean(axis=1) for each in neighbours.values()])
+    votes, winner = _count(np.abs(query[:, REMAINDER] - theirs).sum(axis=2), list(neighbours))
+    return Vote(votes, list(neighbours)[winner])
+
+
+def _count(distances: Doubles, isos: list[int]) -> tuple[dict[int, int], int]:
+    counts = np.bincount(distances.argmin(axis=0), minlength=len(isos))
+    return dict(zip(isos, map(int, counts), strict=True)), int(counts.argmax())
+
+
+def _stops_above(winner: int, excess: Doubles, speeds: Doubles) -> float:
+    """Turn the photo's log₂ variance over each group's into stops from the winning group."""
+    toward = winner + (1 if excess[winner] > 0 else -1)
+    between = 0 <= toward < len(speeds)
+    other = toward if between else 2 * winner - toward
+    if not 0 <= other < len(speeds):
+        return float(excess[winner] / _SLOPES[1])
+    gap = speeds[other] - speeds[winner]
+    slope = max((excess[winner] - excess[other]) / gap, _SLOPES[0])
+    if not between:
+        return float(excess[winner] / min(slope, _SLOPES[1]))
+    # The vote says that the photo is nearer to the winner than to the next group.
+    return float(np.clip(excess[winner] / slope, -abs(gap) / 2, abs(gap) / 2).round(2))
