@@ -15,7 +15,7 @@ from tfforensics.errors import PhotoError, UsageError
 from tfforensics.forgery.cells import Cells
 from tfforensics.forgery.expectation import Readings
 from tfforensics.forgery.predictor import Blocks
-from tfforensics.isospeed.patches import index_patches
+from tfforensics.isospeed.patches import INDEX_PATCHES, smooth_patches
 from tfforensics.library import CalibrationPhoto, Draft, Library, LibraryPath, Training
 from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
 
@@ -124,6 +124,6 @@ def _measure(
             fingerprint.shape, "wavelet", fingerprint.values, *map(draft.put, arrays)
         )
         reason = "Added."
-    patches = draft.put(index_patches(photo.rgb()))
+    patches = draft.put(smooth_patches(photo.rgb(), INDEX_PATCHES))
     record = CalibrationPhoto(photo.path, photo.sha256, iso, jpeg_step, patches, training)
     return result(status="added", reason=reason), record

@@ -11,7 +11,7 @@ from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, eac
 from tfforensics.casework.iso_groups import iso_groups
 from tfforensics.isospeed.cinfisos import CLEARLY, Vote, infer
 from tfforensics.isospeed.groups import stops
-from tfforensics.isospeed.patches import query_patches
+from tfforensics.isospeed.patches import QUERY_PATCHES, least_textured, smooth_patches
 from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import Photo, Sources, find_photos
 
@@ -33,7 +33,12 @@ class IsoInference(PhotoResult):
 
 
 def iso(
-    photos: Sources, *, camera: str, library: LibraryPath = None, progress: Progress | None = None
+    photos: Sources,
+    *,
+    camera: str,
+    library: LibraryPath = None,
+    as_published: bool = False,
+    progress: Progress | None = None,
 ) -> list[IsoInference | Failure]:
     """Infer the ISO speed of each photo, which is taken to be from this calibrated `camera`.
 
@@ -42,25 +47,39 @@ def iso(
     photos : a path, a folder or an array, or several of them.
     camera : the name of a calibrated camera.
     library : the camera library's folder.
+    as_published : choose patches and vote as the paper does, for comparison.
     progress : called as the work advances.
     """
-    return list(iter_iso(photos, camera=camera, library=library, progress=progress))
+    return list(
+        iter_iso(
+            photos, camera=camera, library=library, as_published=as_published, progress=progress
+        )
+    )
 
 
 def iter_iso(
-    photos: Sources, *, camera: str, library: LibraryPath = None, progress: Progress | None = None
+    photos: Sources,
+    *,
+    camera: str,
+    library: LibraryPath = None,
+    as_published: bool = False,
+    progress: Progress | None = None,
 ) -> Iterator[IsoInference | Failure]:
     """Do as `iso`, but yield each result as soon as it is ready."""
     sources, store = find_photos(photos), Library(library)
     record = store.camera(camera)
 
     def answer(photo: Photo) -> IsoInference:
-        return store.reading(record, partial(infer_iso, store, photo, photo.rgb()))
+        return store.reading(
+            record, partial(infer_iso, store, photo, photo.rgb(), as_published=as_published)
+        )
 
     return Step(progress, "Inferring ISO", len(sources)).count(each_photo(answer, sources))
 
 
-def infer_iso(library: Library, photo: Photo, rgb: Pixels, camera: Camera) -> IsoInference:
+def infer_iso(
+    library: Library, photo: Photo, rgb: Pixels, camera: Camera, *, as_published: bool = False
+) -> IsoInference:
     groups = iso_groups(camera, without=photo.sha256)
     answer = partial(IsoInference, **identity(photo), inferred_iso=None, exif_disagrees=False)
     if not groups:
@@ -69,7 +88,8 @@ def infer_iso(library: Library, photo: Photo, rgb: Pixels, camera: Camera) -> Is
         speed: np.vstack([library.array(camera, each.patches) for each in members])
         for speed, members in groups.items()
     }
-    vote = infer(query_patches(rgb), index)
+    patches = least_textured(rgb) if as_published else smooth_patches(rgb, QUERY_PATCHES)
+    vote = infer(patches, index, as_published=as_published)
     answer = partial(answer, votes=vote.votes)
     if vote.winner is None:
         return answer(

@@ -13,7 +13,7 @@ from tfforensics.forgery.scan import scan
 from tfforensics.prnu.fingerprint import CLIPPED
 from tfforensics.prnu.texture import CELL
 
-THRESHOLD = 3.7
+THRESHOLD = 2.8
 """The strength that a region needs. See docs/figures.md for how it was set."""
 
 _MOST_REGIONS = 20

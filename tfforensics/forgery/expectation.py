@@ -28,8 +28,8 @@ PROFILE_SHAPE = (2, _KINDS + int(np.prod(_PLACES)))
 # How far each gain may be expected to stray from 1.
 _CAMERA_SPREAD = 0.3
 _PLACE_SPREAD = 0.15
-_PHOTO_SPREAD = 0.15
-_UNCALIBRATED_SPREAD = 0.25
+_PHOTO_SPREAD = 0.4
+_CHANCE_SPREAD = 0.3
 _WIPED = 0.1  # smoother cells hold only the banding that JPEG leaves, and no noise
 _MOST_WEIGHT = 2000.0  # of one calibration photo, as a PCE: scenes differ more than chance says
 
@@ -54,7 +54,9 @@ class Readings:
         control = CELL**2 * cells.control**2 / (cells.control_square + 1e-30)
         # Neighbouring pixels share noise, so chance is wider than if they were independent.
         live = cells.control_square > 0
-        chance = _chance_between_cells(cells) * _fitted(control, live.astype(np.float32), kind, 0.3)
+        chance = _chance_between_cells(cells) * _fitted(
+            control, live.astype(np.float32), kind, _CHANCE_SPREAD
+        )
         spread = np.sqrt(np.maximum(chance, 0.5))
         guess = np.sqrt(cells.energy / (cells.level + 20)) * texture_weights(
             cells.roughness, jpeg_step
@@ -72,13 +74,12 @@ class Readings:
 
         The cells in `ignoring` get a prediction, but do not shape it.
         """
-        guess, spread = self.guess, _UNCALIBRATED_SPREAD
+        guess = self.guess
         if profile is not None:
             by_place = _gain(profile[:, _KINDS:], _PLACES, _PLACE_SPREAD).reshape(_PLACES)
             guess = guess * _gain(profile[:, :_KINDS], _CONTENT, _CAMERA_SPREAD)[self.kind]
             guess *= cv2.resize(by_place, guess.shape[::-1], interpolation=cv2.INTER_LINEAR)
-            spread = _PHOTO_SPREAD
-        return _fitted(self.seen, guess, self.kind, spread, ignoring)
+        return _fitted(self.seen, guess, self.kind, _PHOTO_SPREAD, ignoring)
 
     def profile(self) -> Doubles:
         """Return what this photo, taken as genuine, adds to its camera's calibration."""

@@ -15,7 +15,7 @@ import numpy as np
 from tfforensics.arrays import Floats
 from tfforensics.prnu.texture import CELL
 
-SMALLEST = 64  # pixels: the side of a square with the smallest shape's area
+SMALLEST = 80  # pixels: the side of a square with the smallest shape's area
 _SIZE_STEP = 2 ** (1 / 3)
 _SIDE = 8  # the maps are shrunk until a shape is this many samples across
 _LARGEST_SHARE = 0.5

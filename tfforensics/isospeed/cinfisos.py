@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tfforensics.arrays import Doubles, Floats
-from tfforensics.isospeed.patches import CONTENT, NOISE, REMAINDER, TAIL
+from tfforensics.arrays import Doubles, Floats, Pixels
+from tfforensics.isospeed.patches import CONTENT, NOISE, REMAINDER, TAIL, VOTERS
 
 NEIGHBOURS = 5
 CLEARLY = 1.5
@@ -40,29 +40,58 @@ class Vote:
 
 
 def infer(query: Floats, index: Mapping[int, Floats], *, as_published: bool = False) -> Vote:
-    """Infer the speed from a photo's `query_patches` and each group's `index_patches`."""
+    """Infer the speed from a photo's patches and each group's."""
     groups = {iso: patches for iso, patches in sorted(index.items()) if len(patches)}
     if len(query) < _FEWEST_PATCHES or not groups:
         return Vote(dict.fromkeys(index, 0))
-    neighbours = {iso: patches[nearest(query, patches)] for iso, patches in groups.items()}
-    return published_vote(query, neighbours) if as_published else vote(query, neighbours)
+    apart = {iso: distances(query, patches) for iso, patches in groups.items()}
+    return decide(query, groups, apart, as_published=as_published)
 
 
-def nearest(query: Floats, patches: Floats) -> NDArray[np.intp]:
-    """Index each query patch's nearest patches, by equation 17.
+def decide(
+    query: Floats,
+    groups: Mapping[int, Floats],
+    apart: Mapping[int, Doubles],
+    *,
+    as_published: bool = False,
+) -> Vote:
+    """Let the patches vote that have the closest neighbours in every group."""
+    found = {iso: nearest(distance) for iso, distance in apart.items()}
+    voters = np.argsort(np.max([far for _, far in found.values()], axis=0), kind="stable")[:VOTERS]
+    neighbours = {iso: groups[iso][near[voters]] for iso, (near, _) in found.items()}
+    return (published_vote if as_published else vote)(query[voters], neighbours)
+
+
+def distances(query: Floats, patches: Floats) -> Doubles:
+    """Return the distance in content between each query patch and each patch (equation 17).
 
     The sparse high frequencies of two patches seldom coincide, and are taken as orthogonal.
     """
-    distance = np.zeros((len(query), len(patches)))
-    ours, theirs = (
-        np.split(each[:, CONTENT].astype(float), 3, axis=1) for each in (query, patches)
-    )
-    for channel, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-        own = np.sum(a**2, axis=1) + query[:, TAIL][:, channel] ** 2
-        other = np.sum(b**2, axis=1) + patches[:, TAIL][:, channel] ** 2
-        distance += np.sqrt(np.maximum(own[:, None] + other - 2 * a @ b.T, 0))
-    count = min(NEIGHBOURS, len(patches))
-    return np.argpartition(distance, count - 1, axis=1)[:, :count]
+    total = np.zeros((len(query), len(patches)))
+    ours, theirs = (np.split(each[:, CONTENT], 3, axis=1) for each in (query, patches))
+    for channel in range(3):
+        first = np.column_stack([ours[channel], query[:, TAIL][:, channel], np.zeros(len(query))])
+        second = np.column_stack(
+            [theirs[channel], np.zeros(len(patches)), patches[:, TAIL][:, channel]]
+        )
+        total += euclidean(first, second)
+    return total
+
+
+def euclidean(first: Pixels, second: Pixels) -> Doubles:
+    """Return the distance between every two rows, by one matrix product."""
+    a, b = first.astype(float, copy=False), second.astype(float, copy=False)
+    square = a @ (-2 * b.T)
+    square += np.einsum("ij,ij->i", a, a)[:, None]
+    square += np.einsum("ij,ij->i", b, b)
+    return np.sqrt(np.maximum(square, 0, out=square), out=square)
+
+
+def nearest(distance: Doubles) -> tuple[NDArray[np.intp], Doubles]:
+    """Index the nearest patches in each row of distances, and give their mean distance."""
+    count = min(NEIGHBOURS, distance.shape[1])
+    near = np.argpartition(distance, count - 1, axis=1)[:, :count]
+    return near, np.take_along_axis(distance, near, axis=1).mean(axis=1)
 
 
 def vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
@@ -86,8 +115,8 @@ def published_vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
     return Vote(votes, list(neighbours)[winner])
 
 
-def _count(distances: Doubles, isos: list[int]) -> tuple[dict[int, int], int]:
-    counts = np.bincount(distances.argmin(axis=0), minlength=len(isos))
+def _count(mismatch: Doubles, isos: list[int]) -> tuple[dict[int, int], int]:
+    counts = np.bincount(mismatch.argmin(axis=0), minlength=len(isos))
     return dict(zip(isos, map(int, counts), strict=True)), int(counts.argmax())
 
 

@@ -11,16 +11,17 @@ from tfforensics.arrays import Floats, Pixels
 from tfforensics.isospeed.smoothness import smoothness
 
 SIDE = 32
-QUERY_PATCHES = 50
+VOTERS = 50
+QUERY_PATCHES = 150
 INDEX_PATCHES = 1000
 _THRESHOLD = 13.0  # on the magnitude of an orthonormal DCT coefficient
 _USABLE = (10, 250)
 _MOST_UNUSABLE = 0.5
 _LOW = 6  # coefficients a side that are kept as they are; of the rest, only their energy
-_SHORTLIST = 400
-_COLOUR_BIN = 16
-_MARGIN = 16
-_CANDIDATES = 0.25  # the smoothest share of a calibration photo; the rest pass texture off as noise
+_SHORTLIST = 200
+_BAND = 16  # grey levels
+_MARGIN = 8
+_CANDIDATES = 0.4  # the smoothest share of a photo; the rest pass texture off as noise
 _FINE = np.hypot(*np.indices((SIDE, SIDE))) > 14
 
 CONTENT = slice(0, 3 * _LOW**2)
@@ -35,46 +36,45 @@ REMAINDER = slice(NOISE.stop, NOISE.stop + 3)
 _BASIS = np.asarray(cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS), np.float32)
 
 
-def query_patches(rgb: Pixels) -> Floats:
-    """Describe the least textured usable patches of a photo."""
-    return describe(cut(rgb, smoothest(rgb)))
+def smooth_patches(rgb: Pixels, most: int) -> Floats:
+    """Describe the patches at `smooth_places`."""
+    return describe(cut(rgb, smooth_places(rgb, most)))
 
 
-def index_patches(rgb: Pixels, *, most: int = INDEX_PATCHES) -> Floats:
-    """Describe the patches of a calibration photo that a smooth query patch could be nearest to.
+def smooth_places(rgb: Pixels, most: int) -> NDArray[np.intp]:
+    """Place the smoothest patches of each brightness, since noise depends on brightness.
 
-    Those are the smoothest of each colour, so the colours take turns until `most` are chosen.
+    The levels of brightness take turns until `most` are chosen.
     """
-    places, rough, colour = survey(rgb)
-    smooth = np.argsort(rough, kind="stable")[: max(QUERY_PATCHES, int(_CANDIDATES * len(rough)))]
-    places, rough, colour = places[smooth], rough[smooth], colour[smooth]
-    _, bins = np.unique(colour // _COLOUR_BIN, axis=0, return_inverse=True)
-    order = np.lexsort((rough, bins))
-    rank = np.arange(len(order)) - np.searchsorted(bins[order], bins[order])
-    return describe(cut(rgb, places[order[np.lexsort((rough[order], rank))[:most]]]))
+    places, rough, level = survey(rgb)
+    smooth = np.argsort(rough, kind="stable")[: max(VOTERS, int(_CANDIDATES * len(rough)))]
+    bands = level[smooth] // _BAND
+    order = np.argsort(bands, kind="stable")
+    rank = np.arange(len(order)) - np.searchsorted(bands[order], bands[order])
+    return places[smooth[order[np.lexsort((order, rank))[:most]]]]
 
 
-def smoothest(rgb: Pixels, *, shortlist: int = _SHORTLIST) -> NDArray[np.intp]:
-    """Place the query patches: equation 15, computed on a shortlist from a cheaper measure."""
+def least_textured(rgb: Pixels) -> Floats:
+    """Describe the paper's query patches: equation 15, on a shortlist from a cheaper measure."""
     places, rough, _ = survey(rgb)
-    places = places[np.argsort(rough, kind="stable")[:shortlist]]
-    if not len(places):
-        return places
-    side = SIDE + 2 * _MARGIN
-    wide = cut(rgb, places, margin=_MARGIN).reshape(-1, side)  # one tall picture, for one call
-    inner = smoothness(wide).reshape(-1, 3, side, side)[..., _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
-    return places[np.argsort(-inner.mean(axis=(2, 3)).sum(axis=1), kind="stable")[:QUERY_PATCHES]]
+    places = places[np.argsort(rough, kind="stable")[:_SHORTLIST]]
+    if len(places):
+        side, inner = SIDE + 2 * _MARGIN, slice(_MARGIN, -_MARGIN)
+        tall = cut(rgb, places, margin=_MARGIN).reshape(-1, side)  # one picture, for one call
+        feature = smoothness(tall).reshape(-1, 3, side, side)[..., inner, inner].sum(axis=(1, 2, 3))
+        places = places[np.argsort(-feature, kind="stable")[:VOTERS]]
+    return describe(cut(rgb, places))
 
 
 def survey(rgb: Pixels) -> tuple[NDArray[np.intp], Floats, Floats]:
-    """Return the row and column of each usable patch, with its roughness and mean colour.
+    """Return the row and column of each usable patch, with its roughness and brightness.
 
     A patch is unusable if half of the pixels of any one channel are dark or saturated, or if it
     has no noise at all. Every eighth row of pixels is looked at.
     """
     down, across = rgb.shape[0] // SIDE, rgb.shape[1] // SIDE
     if not down * across:
-        return np.empty((0, 2), np.intp), np.empty(0, np.float32), np.empty((0, 3), np.float32)
+        return np.empty((0, 2), np.intp), np.empty(0, np.float32), np.empty(0, np.float32)
     rows = rgb[3 : down * SIDE : 8, : across * SIDE].astype(np.float32)
     below = rgb[4 : down * SIDE : 8, : across * SIDE]
 
@@ -85,7 +85,11 @@ def survey(rgb: Pixels) -> tuple[NDArray[np.intp], Floats, Floats]:
     unusable = means(((rows < _USABLE[0]) | (rows > _USABLE[1])).astype(np.float32))
     rough = means(np.square(rows - below) + np.square(rows - np.roll(rows, 1, axis=1))).sum(axis=1)
     usable = np.flatnonzero((unusable.max(axis=1) <= _MOST_UNUSABLE) & (rough > 0))
-    return np.column_stack(np.divmod(usable, across)), rough[usable], means(rows)[usable]
+    return (
+        np.column_stack(np.divmod(usable, across)),
+        rough[usable],
+        means(rows).mean(axis=1)[usable],
+    )
 
 
 def cut(rgb: Pixels, places: NDArray[np.intp], *, margin: int = 0) -> Floats:
