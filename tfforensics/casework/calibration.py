@@ -9,10 +9,9 @@ from tfforensics.arrays import size_text
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.iso_groups import ADVISED_PHOTOS, IsoGroup, summarise_groups
 from tfforensics.casework.query import Query
-from tfforensics.casework.stored import independent_of
+from tfforensics.casework.stored import independent_of, measure_cells
 from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE, best_turn
 from tfforensics.errors import PhotoError, UsageError
-from tfforensics.forgery.cells import Cells
 from tfforensics.forgery.expectation import Readings
 from tfforensics.forgery.predictor import Blocks
 from tfforensics.isospeed.patches import INDEX_PATCHES, smooth_patches
@@ -117,7 +116,7 @@ def _measure(
             reason = "It lacks this camera's fingerprint, and is clear enough to show it."
             return result(status="left-out", reason=reason), None
         noise, luma = query.take_aligned(score.turn // 90)
-        cells = Cells.of(noise, luma, own.pattern.values)
+        cells = measure_cells(library, camera, own, noise, luma)
         del noise, own
         arrays = Blocks.of(luma, cells).moments(), Readings.of(cells, jpeg_step).profile()
         training = Training(

@@ -7,9 +7,8 @@ import numpy as np
 from tfforensics.casework.iso_groups import iso_groups
 from tfforensics.casework.method import Method
 from tfforensics.casework.query import Query
-from tfforensics.casework.stored import independent_of
+from tfforensics.casework.stored import independent_of, measure_cells
 from tfforensics.forgery import detector, mrf
-from tfforensics.forgery.cells import Cells
 from tfforensics.forgery.findings import Findings
 from tfforensics.forgery.predictor import Blocks, Predictor
 from tfforensics.isospeed.groups import within_a_stop
@@ -33,7 +32,7 @@ def detect(
     noise, luma = query.take_aligned(turn)
     [fingerprint] = camera.fitting(luma.shape[:2], turns=False)
     own = independent_of(library, camera, fingerprint, photo.sha256, query.luma)
-    cells = Cells.of(noise, luma, own.pattern.values)
+    cells = measure_cells(library, camera, own, noise, luma)
     del noise, own
     groups = {
         speed: trained

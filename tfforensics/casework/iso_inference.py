@@ -16,6 +16,7 @@ from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import Photo, Sources, find_photos
 
 _FINEST_STEP = 4.0  # JPEG steps below this leave the noise much as it was
+_USUAL_STEP = 8.0  # assumed for a calibration photo that is no JPEG, but may have been one
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,10 @@ def infer_iso(
         return answer(
             reason="Too few patches are usable: they are dark, saturated or free of noise."
         )
-    if photo.header.jpeg_step > 2 * max(_FINEST_STEP, *(p.jpeg_step for p in camera.calibration)):
-        return answer(
-            reason="It is compressed far harder than the calibration photos, which hides its noise."
-        )
+    if photo.header.jpeg_step > 2 * max(
+        _FINEST_STEP, *(p.jpeg_step or _USUAL_STEP for p in camera.calibration)
+    ):
+        return answer(reason="It is compressed much harder than the calibration photos.")
     if vote.iso:
         reason = (
             f"{vote.votes[vote.iso]} of {sum(vote.votes.values())} patches "

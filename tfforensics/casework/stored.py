@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from tfforensics.arrays import Pixels, fitting_turns, turned
+from tfforensics.arrays import Floats, Pixels, fitting_turns, turned
+from tfforensics.forgery.cells import Cells
 from tfforensics.library import Camera, Fingerprint, Library, Reference
 from tfforensics.prnu import copies
 from tfforensics.prnu.fingerprint import Sums, remove_shared
@@ -23,6 +24,15 @@ def load_sums(library: Library, camera: Camera, fingerprint: Fingerprint) -> Sum
     if stored is None:
         raise ValueError("an imported fingerprint has no sums")
     return Sums(library.array(camera, stored.signal), library.array(camera, stored.weight))
+
+
+def measure_cells(
+    library: Library, camera: Camera, own: Independent, noise: Floats, luma: Pixels
+) -> Cells:
+    """Lay a photo's residual beside the fingerprint that owes it nothing."""
+    stored = own.fingerprint.accumulation
+    weight = library.array(camera, stored.weight) if stored else None
+    return Cells.of(noise, luma, own.pattern.values, weight)
 
 
 def independent_of(

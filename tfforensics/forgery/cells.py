@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from tfforensics.arrays import Floats, Pixels
@@ -30,14 +31,24 @@ class Cells:
     pattern_square: Floats  # (I·K)²
     level: Floats  # the grey level, clipped pixels included
     roughness: Floats
+    coverage: Floats  # the references' ΣI², over its usual value
 
     @classmethod
-    def of(cls, noise: Floats, luma: Pixels, fingerprint: Floats) -> "Cells":
-        """Measure a photo, with its residual, that lies on the fingerprint's grid."""
+    def of(
+        cls, noise: Floats, luma: Pixels, fingerprint: Floats, weight: Floats | None = None
+    ) -> "Cells":
+        """Measure a photo, with its residual, that lies on the fingerprint's grid.
+
+        `weight` is the references' ΣI², where it is known.
+        """
         rough = roughness(luma)
         means = np.empty((8, *rough.shape), np.float32)
         in_strips(_means, len(rough), luma.size, noise, luma, fingerprint, means)
-        return cls(*means, roughness=rough)  # type: ignore[misc]
+        coverage = np.ones_like(rough)
+        if weight is not None:
+            gathered = cv2.resize(weight, rough.shape[::-1], interpolation=cv2.INTER_AREA)
+            coverage *= gathered / (gathered.mean() + 1)
+        return cls(*[*means, rough, coverage])
 
 
 @kernel

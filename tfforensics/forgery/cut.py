@@ -19,7 +19,7 @@ def minimum_cut(cost: ArrayLike, down: ArrayLike, across: ArrayLike) -> Mask:
 
     costs = np.asarray(cost, float)
     dearest = max(np.max(down, initial=0), np.max(across, initial=0))
-    if dearest == 0:
+    if dearest < 1e-9:
         return costs < 0
     # A cost above that of a cell's four borders decides the cell whatever its size.
     pull = np.rint(np.clip(costs / dearest, -5, 5) * _STEPS).ravel()

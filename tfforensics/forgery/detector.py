@@ -13,12 +13,14 @@ from tfforensics.forgery.scan import scan
 from tfforensics.prnu.fingerprint import CLIPPED
 from tfforensics.prnu.texture import CELL
 
-THRESHOLD = 2.8
+THRESHOLD = 2.9
 """The strength that a region needs. See docs/figures.md for how it was set."""
 
 _MOST_REGIONS = 20
+_MOST_OF_THE_FRAME = 0.6
 _FINDABLE = 40.0  # the expected PCE with which a region is usually found
 _TESTABLE = 16 / (512 / CELL) ** 2  # a cell's expected PCE: enough for 16 in a 512 px square
+_ROUGHEST = 16.0**2  # grey levels squared
 _BORDER = 0.8  # the price of one cell of outline, in log odds, where the picture has no edge
 _PULL = 0.15  # of the scan's probability on the outline...
 _NEUTRAL = 0.12  # ...which is nil at this probability
@@ -48,7 +50,7 @@ def detect(
         cleared |= cv2.dilate((region | core).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     testable = _testable(expected, cells)
     due = expected**2 * testable
-    if np.sum(due[regions > 0]) > due.sum() / 2:
+    if np.sum(testable & (regions > 0)) > _MOST_OF_THE_FRAME * testable.sum():
         return Findings.untestable(
             seen.shape,
             "The fingerprint is missing from most of the frame. Lens correction, stabilisation or "
@@ -66,8 +68,8 @@ def detect(
 
 
 def _testable(expected: Floats, cells: Cells) -> Mask:
-    enough = (cv2.blur(expected**2, (3, 3)) >= _TESTABLE).astype(np.uint8)
-    return (cv2.medianBlur(enough, 5) > 0) & (cells.level <= CLIPPED)
+    enough = (cv2.blur(expected**2, (3, 3)) >= _TESTABLE) & (cells.roughness < _ROUGHEST)
+    return (cv2.medianBlur(enough.astype(np.uint8), 5) > 0) & (cells.level <= CLIPPED)
 
 
 def _outline(

@@ -28,7 +28,7 @@ PROFILE_SHAPE = (2, _KINDS + int(np.prod(_PLACES)))
 # How far each gain may be expected to stray from 1.
 _CAMERA_SPREAD = 0.3
 _PLACE_SPREAD = 0.15
-_PHOTO_SPREAD = 0.4
+_PHOTO_SPREAD = 0.2  # more would explain away pasted content that is unlike the rest
 _CHANCE_SPREAD = 0.3
 _WIPED = 0.1  # smoother cells hold only the banding that JPEG leaves, and no noise
 _MOST_WEIGHT = 2000.0  # of one calibration photo, as a PCE: scenes differ more than chance says
@@ -106,7 +106,12 @@ def _reliability(cells: Cells) -> Floats:
     total, count = (cv2.blur(each.astype(np.float32), (5, 5)) for each in (own, live))
     loudness = np.maximum(total / (count + 1e-6), 1e-20)
     ratio = loudness / np.median(loudness[live][::7])
-    return np.sqrt(np.minimum(1, 1.3 * np.minimum(ratio, 1 / ratio)), dtype=np.float32)
+    usual = np.clip((np.minimum(ratio, 1 / ratio) - 0.15) / 0.6, 0, 1)
+    trust = usual * np.clip(2 * cells.coverage - 0.1, 0, 1)
+    holes = cv2.dilate(
+        ((trust < 0.1) & live).astype(np.uint8), np.ones((7, 7), np.uint8)
+    )  # with their rims
+    return np.sqrt(trust * (holes == 0), dtype=np.float32)
 
 
 def _chance_between_cells(cells: Cells) -> float:

@@ -9,9 +9,10 @@ import numpy as np
 from tfforensics.arrays import Doubles, Floats, Pixels
 from tfforensics.forgery.cells import Cells
 from tfforensics.isospeed.smoothness import local_variance, smoothness
-from tfforensics.prnu.texture import CELL
+from tfforensics.prnu.texture import CELL, cell_grid
 
 BLOCK = 128
+_STRIP, _OVERLAP = 512, 32  # rows
 _TERMS = 15
 _TRAINING_STEP = 4  # cells between the centres of training blocks
 
@@ -30,7 +31,7 @@ class Blocks:
             np.sqrt(np.abs(_over_block(cells.noise_square) * _over_block(cells.pattern_square)))
             + 1e-9
         )
-        features = np.dstack([_over_block(each) for each in _features(luma, cells.level.shape)])
+        features = _over_block(_features(luma))
         return cls(_over_block(cells.product) / norm, _over_block(cells.control) / norm, features)
 
     def moments(self) -> Doubles:
@@ -71,16 +72,26 @@ def accuracy(correlation: Floats, predicted: Doubles) -> tuple[float, float]:
     return float(1 - error / np.var(correlation)), float(np.sqrt(error))
 
 
-def _features(luma: Pixels, cells: tuple[int, ...]) -> list[Floats]:
+def _features(luma: Pixels) -> Floats:
+    """Return each cell's features, worked out in overlapping strips to bound the memory."""
+    strips = []
+    for top in range(0, len(luma), _STRIP):
+        start = max(0, min(top - _OVERLAP, len(luma) // _OVERLAP * _OVERLAP - 2 * _OVERLAP))
+        cells = _strip_features(luma[start : top + _STRIP + _OVERLAP].astype(np.float32))
+        strips.append(cells[(top - start) // CELL :][: _STRIP // CELL])
+    return np.vstack(strips)
+
+
+def _strip_features(grey: Floats) -> Floats:
     """Return cell means of intensity, texture, flattening, and texture times intensity."""
-    grey = luma.astype(np.float32)
     intensity = np.where(grey <= 250, grey / 250, np.exp(-np.square(grey.clip(250) - 250) / 6))
     texture = smoothness(grey)
     flattened = (local_variance(grey) < np.square(0.03 * grey)).astype(np.float32)
-    return [
-        np.asarray(cv2.resize(each, cells[::-1], interpolation=cv2.INTER_AREA), np.float32)
-        for each in (intensity, texture, flattened, intensity * texture)
-    ]
+    size = cell_grid(grey.shape[:2])[::-1]
+    features = intensity, texture, flattened, intensity * texture
+    return np.dstack(
+        [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in features]
+    ).astype(np.float32)
 
 
 def _terms(features: Floats) -> Doubles:

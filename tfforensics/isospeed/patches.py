@@ -83,7 +83,9 @@ def survey(rgb: Pixels) -> tuple[NDArray[np.intp], Floats, Floats]:
         return np.asarray(shrunk, np.float32).reshape(-1, 3)
 
     unusable = means(((rows < _USABLE[0]) | (rows > _USABLE[1])).astype(np.float32))
-    rough = means(np.square(rows - below) + np.square(rows - np.roll(rows, 1, axis=1))).sum(axis=1)
+    steps = rows - np.roll(rows, 1, axis=1)
+    steps[:, ::SIDE] = 0  # these cross into the next patch
+    rough = means(np.square(rows - below) + np.square(steps)).sum(axis=1)
     usable = np.flatnonzero((unusable.max(axis=1) <= _MOST_UNUSABLE) & (rough > 0))
     return (
         np.column_stack(np.divmod(usable, across)),

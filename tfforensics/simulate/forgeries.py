@@ -83,7 +83,7 @@ def paper_forgery(photo: NDArray[np.uint8], seed: int) -> tuple[Forgery, tuple[s
 def resave(pixels: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
     file = io.BytesIO()
     save_jpeg(file, pixels, quality=quality)
-    return np.asarray(Image.open(file))
+    return np.array(Image.open(file))
 
 
 def _outline(kind: Outline, size: int, random: np.random.Generator) -> Mask:
