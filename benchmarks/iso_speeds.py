@@ -27,7 +27,7 @@ MODELS = [
 SPEEDS = [100, 200, 400, 800, 1600, 3200, 6400]
 CALIBRATED = [100, 800, 6400]
 TRAINING, QUERIES, FORGED = 20, 30, 8
-SETTINGS = [(beta, p0) for beta in (24, 96) for p0 in (0.5, 0.1, 0.01)]
+SETTINGS = [(beta, p0) for beta in (24, 192) for p0 in (0.9, 0.5, 0.1, 0.01, 1e-4)]
 
 
 class Study:
@@ -72,7 +72,7 @@ class Study:
 
     def prediction(self):
         for speed in CALIBRATED:
-            blocks = [self.blocks(photo) for photo in self.queries[speed][:10]]
+            blocks = [self.blocks(photo) for photo in self.queries[speed]]
             seen = np.array([each.correlation for each in blocks])
             for name in (speed, "mixed"):
                 r2, error = accuracy(

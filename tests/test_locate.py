@@ -245,3 +245,15 @@ def test_the_commands(cli, calibrated, tmp_path):
     assert cli("iso", photos[1], "--camera", "bare", "--json").lines[0]["inferred_iso"] == 100
     assert "strength" in cli("locate", photos[0], "--out", tmp_path / "out").stdout
     assert "50 for 100" in cli("iso", photos[1], "--camera", "bare").stdout
+
+
+def test_a_damaged_calibration_fails_only_the_photos_that_need_it(calibrated, tmp_path):
+    library = Library(shutil.copytree(calibrated, tmp_path / "library"))
+    victim = next(
+        library.root.glob(f"cameras/low-*/{library.camera('low').calibration[0].patches}.npy")
+    )
+    victim.write_bytes(b"")
+    photos = [shot(50), np.zeros(SHAPE)]
+    own, other = tfforensics.locate(photos, camera="low", library=library.root, out=tmp_path)
+    assert victim.name in own.error
+    assert other.verdict == "inconclusive"

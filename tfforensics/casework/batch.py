@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypedDict, TypeVar
 
-from tfforensics.errors import PhotoError
+from tfforensics.errors import ForensicsError
 from tfforensics.parallel import in_order, room_for
 from tfforensics.photos import Photo, Source, label, open_photo
 
@@ -51,7 +51,7 @@ def each_photo(
             photo = open_photo(source)
             with room_for(photo.area):
                 return work(photo)
-        except PhotoError as error:
+        except ForensicsError as error:
             return Failure(label(source), str(error))
         except MemoryError:
             return Failure(label(source), "there is not enough memory for a photo of this size")

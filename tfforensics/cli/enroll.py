@@ -20,6 +20,7 @@ def enroll(
     paths: options.Photos,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
+    extractor: options.Extractor = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Build a camera's fingerprint from flat or ordinary photos, or add to it."""
@@ -38,6 +39,7 @@ def calibrate(
     iso: Annotated[int | None, typer.Option(help="Take every photo as shot at this speed.")] = None,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
+    extractor: options.Extractor = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Train a camera's ISO-specific predictors and ISO index on ordinary photos."""

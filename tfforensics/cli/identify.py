@@ -13,6 +13,7 @@ def identify(
     paths: options.Photos,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
+    extractor: options.Extractor = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Say which enrolled camera took each photo."""

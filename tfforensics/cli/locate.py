@@ -22,6 +22,7 @@ def locate(
     camera: Annotated[str | None, Option(help="The camera. Default: identify it first.")] = None,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
+    extractor: options.Extractor = "auto",
     as_json: options.Json = False,
     detector: Annotated[
         Literal["scan", "mrf"], Option(help="mrf is the Bayesian MRF.", rich_help_panel=_COMPARISON)

@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -14,6 +14,10 @@ LibraryFolder = Annotated[
         metavar="DIR",
         help="The camera library. Default: $TFFORENSICS_LIBRARY, or your data folder.",
     ),
+]
+Extractor = Annotated[
+    Literal["auto", "wavelet"],
+    Option(help="The noise extractor. There is one, which auto chooses."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Turns = Annotated[bool, Option(help="Also try photos turned by quarters.")]

@@ -16,6 +16,7 @@ from tfforensics.prnu.texture import CELL
 THRESHOLD = 2.9
 """The strength that a region needs. See docs/figures.md for how it was set."""
 
+_UNCALIBRATED_MARGIN = 0.6  # more is needed where nothing checks the photo's own prediction
 _MOST_REGIONS = 20
 _MOST_OF_THE_FRAME = 0.6
 _FINDABLE = 40.0  # the expected PCE with which a region is usually found
@@ -26,14 +27,13 @@ _PULL = 0.15  # of the scan's probability on the outline...
 _NEUTRAL = 0.12  # ...which is nil at this probability
 
 
-def detect(
-    cells: Cells, profile: Doubles | None, *, jpeg_step: float = 0, threshold: float = THRESHOLD
-) -> Findings:
+def detect(cells: Cells, profile: Doubles | None, *, jpeg_step: float = 0) -> Findings:
     """Find the regions of a photo that lack its camera's fingerprint.
 
     `profile` is the summed `Readings.profile` of calibration photos at the photo's ISO speed.
     With None, the photo calibrates itself. The photo must be known to match the camera.
     """
+    threshold = THRESHOLD + (_UNCALIBRATED_MARGIN if profile is None else 0)
     readings = Readings.of(cells, jpeg_step)
     seen, expected = readings.seen, readings.expected(profile)
     regions, strengths = np.zeros(seen.shape, np.int32), list[float]()

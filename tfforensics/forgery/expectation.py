@@ -49,25 +49,11 @@ class Readings:
             (cells.noise_square, _NOISES),
             (cells.roughness, _ROUGHNESSES),
         )
-        kind = np.ravel_multi_index([np.digitize(*pair) for pair in features], _CONTENT)
+        kind = np.asarray(np.ravel_multi_index([np.digitize(*pair) for pair in features], _CONTENT))
         seen = CELL * cells.product / np.sqrt(cells.product_square + 1e-30)
-        control = CELL**2 * cells.control**2 / (cells.control_square + 1e-30)
-        # Neighbouring pixels share noise, so chance is wider than if they were independent.
-        live = cells.control_square > 0
-        chance = _chance_between_cells(cells) * _fitted(
-            control, live.astype(np.float32), kind, _CHANCE_SPREAD
-        )
-        spread = np.sqrt(np.maximum(chance, 0.5))
-        guess = np.sqrt(cells.energy / (cells.level + 20)) * texture_weights(
-            cells.roughness, jpeg_step
-        )
-        guess *= np.clip(
-            cv2.blur(np.minimum(cells.roughness, 4 * _WIPED), (3, 3)) / _WIPED - 1, 0, 1
-        )
-        guess *= _reliability(cells)
-        return cls(
-            seen / spread, np.where(cells.product_square > 0, guess / spread, 0), np.asarray(kind)
-        )
+        chance = _chance(cells, kind)
+        guess = _physical_guess(cells, jpeg_step) * _reliability(cells) * (cells.product_square > 0)
+        return cls(seen / chance, np.asarray(guess / chance, np.float32), kind)
 
     def expected(self, profile: Doubles | None, *, ignoring: Mask | None = None) -> Floats:
         """Predict `seen`, with the sum of calibration photos' `profile`s, or from this photo alone.
@@ -94,6 +80,13 @@ class Readings:
         return np.hstack([by_content, by_place]) / (1 + by_content[1].sum() / _MOST_WEIGHT)
 
 
+def _physical_guess(cells: Cells, jpeg_step: float) -> Floats:
+    """Guess the correlation, up to a scale: it grows with light, where any noise survived."""
+    survived = cv2.blur(np.minimum(cells.roughness, 4 * _WIPED), (3, 3)) / _WIPED - 1
+    light = np.sqrt(cells.energy / (cells.level + 20))
+    return light * texture_weights(cells.roughness, jpeg_step) * np.clip(survived, 0, 1)
+
+
 def _reliability(cells: Cells) -> Floats:
     """Discount places where the references were dark, clipped or textured.
 
@@ -108,17 +101,20 @@ def _reliability(cells: Cells) -> Floats:
     ratio = loudness / np.median(loudness[live][::7])
     usual = np.clip((np.minimum(ratio, 1 / ratio) - 0.15) / 0.6, 0, 1)
     trust = usual * np.clip(2 * cells.coverage - 0.1, 0, 1)
-    holes = cv2.dilate(
-        ((trust < 0.1) & live).astype(np.uint8), np.ones((7, 7), np.uint8)
-    )  # with their rims
-    return np.sqrt(trust * (holes == 0), dtype=np.float32)
+    holes = ((trust < 0.1) & live).astype(np.uint8)
+    clear_of_holes = cv2.dilate(holes, np.ones((7, 7), np.uint8)) == 0
+    return np.sqrt(trust * clear_of_holes, dtype=np.float32)
 
 
-def _chance_between_cells(cells: Cells) -> float:
-    """Return how much correlation between neighbouring cells widens the chance of a region."""
-    control = cells.control / np.sqrt(cells.control_square + 1e-30)
+def _chance(cells: Cells, kind: NDArray[np.intp]) -> Floats:
+    """Measure, on the control, how far shared noise between pixels and cells widens chance."""
+    control = CELL * cells.control / np.sqrt(cells.control_square + 1e-30)
+    within = _fitted(
+        control**2, (cells.control_square > 0).astype(np.float32), kind, _CHANCE_SPREAD
+    )
     neighbours = np.mean(control[1:] * control[:-1]) + np.mean(control[:, 1:] * control[:, :-1])
-    return 1 + max(0.0, 2 * float(neighbours / (np.mean(control**2) + 1e-30)))
+    between = 1 + max(0.0, 2 * float(neighbours / (np.mean(control**2) + 1e-30)))
+    return np.sqrt(np.maximum(between * within, 0.5))
 
 
 def _fitted(
