@@ -132,7 +132,7 @@ def agreement():
     index, everything = {}, {}
     ladders = [shots(seed, CALIBRATED) for seed in range(3000, 3010)]
     for speed, photos in zip(CALIBRATED, zip(*ladders, strict=True), strict=True):
-        index[speed] = np.vstack([patches.smooth_patches(p, patches.INDEX_PATCHES) for p in photos])
+        index[speed] = np.vstack([patches.index_patches(p) for p in photos])
         everything[speed] = [
             np.vstack(part) for part in zip(*(whole(p, 10**9) for p in photos), strict=True)
         ]

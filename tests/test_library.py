@@ -53,14 +53,14 @@ def test_names_differ_by_case_but_not_by_unicode_form():
     assert [camera.camera for camera in cameras()] == ["CAFÉ", "Café"]
 
 
-@pytest.mark.parametrize("rename", [0, 3, 5])
+@pytest.mark.parametrize("rename", [0, 3, 6])
 def test_a_kill_loses_nothing(rename, lab, library):
     before = identify(lab.flats("a")[0], library=library)
     command = [sys.executable, "-c", KILLED_AT_A_RENAME, str(rename), library, *lab.queries("a")]
     assert subprocess.run(command).returncode == 9
     assert identify(lab.flats("a")[0], library=library) == before
     assert enroll("a", lab.queries("a"), library=library).fingerprints[0].references == 11
-    assert len(list(folder_of(library, "a").iterdir())) == 6
+    assert len(list(folder_of(library, "a").iterdir())) == 7
 
 
 def test_a_full_disk_loses_nothing(lab, library, monkeypatch):
@@ -106,7 +106,7 @@ def test_a_damaged_camera_is_named_and_the_others_work(damage, lab, library, cap
     if damage != "array":
         with pytest.raises(LibraryError):
             enroll("a", lab.queries("a"), library=library)
-        assert len(list(manifest.parent.iterdir())) == 6
+        assert len(list(manifest.parent.iterdir())) == 7
     tfforensics.remove_camera("a", library=library)
     assert not manifest.parent.exists()
 

@@ -107,6 +107,7 @@ class Builder:
             self._sums.signal,
             self._sums.weight,
             self._samples,
+            self._sums.coverage(),
         ]
         ids = list(in_order(self._draft.put, arrays))
         fingerprint = Fingerprint(

@@ -14,7 +14,7 @@ from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE, best_turn
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.forgery.expectation import Readings
 from tfforensics.forgery.predictor import Blocks
-from tfforensics.isospeed.patches import INDEX_PATCHES, smooth_patches
+from tfforensics.isospeed.patches import index_patches
 from tfforensics.library import CalibrationPhoto, Draft, Library, LibraryPath, Training
 from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
 
@@ -123,6 +123,6 @@ def _measure(
             fingerprint.shape, "wavelet", fingerprint.values, *map(draft.put, arrays)
         )
         reason = "Added."
-    patches = draft.put(smooth_patches(photo.rgb(), INDEX_PATCHES))
+    patches = draft.put(index_patches(photo.rgb()))
     record = CalibrationPhoto(photo.path, photo.sha256, iso, jpeg_step, patches, training)
     return result(status="added", reason=reason), record

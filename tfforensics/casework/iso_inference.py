@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from tfforensics.arrays import Pixels
+from tfforensics.arrays import Floats
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.iso_groups import iso_groups
 from tfforensics.isospeed.cinfisos import CLEARLY, Vote, infer
 from tfforensics.isospeed.groups import stops
-from tfforensics.isospeed.patches import QUERY_PATCHES, least_textured, smooth_patches
+from tfforensics.isospeed.patches import least_textured, query_patches
 from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import Photo, Sources, find_photos
 
@@ -71,15 +71,16 @@ def iter_iso(
     record = store.camera(camera)
 
     def answer(photo: Photo) -> IsoInference:
+        patches = (least_textured if as_published else query_patches)(photo.rgb())
         return store.reading(
-            record, partial(infer_iso, store, photo, photo.rgb(), as_published=as_published)
+            record, partial(infer_iso, store, photo, patches, as_published=as_published)
         )
 
     return Step(progress, "Inferring ISO", len(sources)).count(each_photo(answer, sources))
 
 
 def infer_iso(
-    library: Library, photo: Photo, rgb: Pixels, camera: Camera, *, as_published: bool = False
+    library: Library, photo: Photo, patches: Floats, camera: Camera, *, as_published: bool = False
 ) -> IsoInference:
     groups = iso_groups(camera, without=photo.sha256)
     answer = partial(IsoInference, **identity(photo), inferred_iso=None, exif_disagrees=False)
@@ -89,7 +90,6 @@ def infer_iso(
         speed: np.vstack([library.array(camera, each.patches) for each in members])
         for speed, members in groups.items()
     }
-    patches = least_textured(rgb) if as_published else smooth_patches(rgb, QUERY_PATCHES)
     vote = infer(patches, index, as_published=as_published)
     answer = partial(answer, votes=vote.votes)
     if vote.winner is None:

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import cv2
 
-from tfforensics.arrays import Pixels
+from tfforensics.arrays import Floats, Pixels
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.detection import Detection, detect
 from tfforensics.casework.identification import Gallery
@@ -23,6 +23,7 @@ from tfforensics.files import atomic_write, slug
 from tfforensics.forgery import pictures
 from tfforensics.forgery.findings import Findings
 from tfforensics.forgery.layout import Layout, Region
+from tfforensics.isospeed.patches import query_patches
 from tfforensics.library import Library, LibraryPath
 from tfforensics.photos import Photo, Sources, find_photos
 from tfforensics.prnu.texture import cell_grid
@@ -118,8 +119,7 @@ def _locate(
     library: Library, gallery: Gallery, method: Method, out: Path, photo: Photo
 ) -> Localisation:
     with ThreadPoolExecutor(1) as aside:
-        colour = aside.submit(photo.rgb)
-        small = aside.submit(lambda: pictures.preview(colour.result()))
+        colour = aside.submit(_from_colour, photo)
         query = Query(photo, keep_noise=True)
         match, speed, turn = gallery.identify(query), None, 0
         if match.camera is None:
@@ -127,7 +127,7 @@ def _locate(
             detection = Detection(Findings.untestable(cell_grid(photo.shape), doubt))
         else:
             camera, turn = library.camera(match.camera), match.scores[0].turn // 90
-            speed = library.reading(camera, partial(infer_iso, library, photo, colour.result()))
+            speed = library.reading(camera, partial(infer_iso, library, photo, colour.result()[1]))
             run = partial(detect, library, query, turn, speed.inferred_iso, method)
             detection = library.reading(camera, run)
         layout = Layout(detection.findings, photo.shape, turn)
@@ -137,7 +137,7 @@ def _locate(
         mask = aside.submit(_save, f"{stem}-mask.png", layout.mask())
         heatmap = aside.submit(_save, f"{stem}-heatmap.png", pictures.heatmap(layout))
         drawn = pictures.overlay(
-            layout, small.result(), photo.metadata.orientation, _CAPTIONS[verdict]
+            layout, colour.result()[0], photo.metadata.orientation, _CAPTIONS[verdict]
         )
         overlay = _save(f"{stem}-overlay.jpg", drawn)
     reason = doubt_left or _reason(match.camera, layout, detection)
@@ -163,6 +163,12 @@ def _locate(
         testable_share=round(layout.testable_share(), 3),
         smallest_region=detection.findings.reach,
     )
+
+
+def _from_colour(photo: Photo) -> tuple[Pixels, Floats]:
+    """Take the preview and the ISO patches, so that the colour pixels need not be kept."""
+    rgb = photo.rgb()
+    return pictures.preview(rgb), query_patches(rgb)
 
 
 def _reason(camera: str | None, layout: Layout, detection: Detection) -> str:

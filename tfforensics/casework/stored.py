@@ -31,8 +31,8 @@ def measure_cells(
 ) -> Cells:
     """Lay a photo's residual beside the fingerprint that owes it nothing."""
     stored = own.fingerprint.accumulation
-    weight = library.array(camera, stored.weight) if stored else None
-    return Cells.of(noise, luma, own.pattern.values, weight)
+    coverage = library.array(camera, stored.coverage) if stored else None
+    return Cells.of(noise, luma, own.pattern.values, coverage)
 
 
 def independent_of(

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from tfforensics.arrays import Floats, Pixels
@@ -31,24 +30,17 @@ class Cells:
     pattern_square: Floats  # (I·K)²
     level: Floats  # the grey level, clipped pixels included
     roughness: Floats
-    coverage: Floats  # the references' ΣI², over its usual value
+    coverage: Floats  # as `Sums.coverage`; even where it is not known
 
     @classmethod
     def of(
-        cls, noise: Floats, luma: Pixels, fingerprint: Floats, weight: Floats | None = None
+        cls, noise: Floats, luma: Pixels, fingerprint: Floats, coverage: Floats | None = None
     ) -> "Cells":
-        """Measure a photo, with its residual, that lies on the fingerprint's grid.
-
-        `weight` is the references' ΣI², where it is known.
-        """
+        """Measure a photo, with its residual, that lies on the fingerprint's grid."""
         rough = roughness(luma)
         means = np.empty((8, *rough.shape), np.float32)
         in_strips(_means, len(rough), luma.size, noise, luma, fingerprint, means)
-        coverage = np.ones_like(rough)
-        if weight is not None:
-            gathered = cv2.resize(weight, rough.shape[::-1], interpolation=cv2.INTER_AREA)
-            coverage *= gathered / (gathered.mean() + 1)
-        return cls(*[*means, rough, coverage])
+        return cls(*[*means, rough, np.ones_like(rough) if coverage is None else coverage])
 
 
 @kernel

@@ -38,16 +38,19 @@ def detect(cells: Cells, profile: Doubles | None, *, jpeg_step: float = 0) -> Fi
     seen, expected = readings.seen, readings.expected(profile)
     regions, strengths = np.zeros(seen.shape, np.int32), list[float]()
     cleared = np.zeros(seen.shape, bool)
-    while len(strengths) < _MOST_REGIONS:
+    for _ in range(_MOST_REGIONS):
         found = scan(seen, expected * (_testable(expected, cells) & ~cleared))
         if found.strength < threshold:
             break
         core = found.probability >= min(0.3, found.probability.max() / 2)
         expected = readings.expected(profile, ignoring=cleared | core)
-        strengths.append(found.strength)
         region = _outline(seen, expected * ~cleared, found.probability, core, cells.level)
-        regions[region & (regions == 0)] = len(strengths)
-        cleared |= cv2.dilate((region | core).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        around = cv2.dilate((region | core).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+        label = int(regions[around].max())  # the rest of a region that was found already
+        if not label:
+            strengths.append(found.strength)
+        regions[region & (regions == 0)] = label or len(strengths)
+        cleared |= around
     testable = _testable(expected, cells)
     due = expected**2 * testable
     if np.sum(testable & (regions > 0)) > _MOST_OF_THE_FRAME * testable.sum():
@@ -95,7 +98,10 @@ def _outline(
 
 
 def _suspicion(seen: Floats, expected: Floats, reach: float) -> Floats:
-    """Return the probability, at even odds, that a cell's surroundings lack the fingerprint."""
+    """Return the probability, that a cell's surroundings lack the fingerprint.
+
+    It is tempered, and starts from odds against, so that chance seldom shows as red.
+    """
     sigma = float(np.clip(reach / CELL / 4, 2, 12))
     odds = cv2.GaussianBlur((expected / 2 - seen) * expected, (0, 0), sigma) * 2 * np.pi * sigma**2
-    return expit(odds / 2).astype(np.float32)
+    return expit(odds / 2 - 1).astype(np.float32)

@@ -7,12 +7,13 @@ holds the false alarms of a whole photo, at any size.
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
 
 from tfforensics.arrays import Floats
+from tfforensics.parallel import in_order
 from tfforensics.prnu.texture import CELL
 
 SMALLEST = 80  # pixels: the side of a square with the smallest shape's area
@@ -40,20 +41,10 @@ class Scan:
 def scan(seen: Floats, expected: Floats) -> Scan:
     """Find the region whose cells most clearly read 0 in `seen` where `expected` was due."""
     maps = np.dstack([seen * expected, expected**2])
-    tried = []
-    side = SMALLEST / CELL
-    while side**2 <= _LARGEST_SHARE * seen.size:
-        size = [max(1, round(n * _SIDE / side)) for n in seen.shape[::-1]]
-        shrunk = cv2.resize(maps, size, interpolation=cv2.INTER_AREA) * (
-            seen.size / np.prod(size, dtype=np.float32)
-        )
-        for shape in _shapes():
-            sums = np.asarray(
-                cv2.filter2D(shrunk, -1, shape, borderType=cv2.BORDER_CONSTANT), np.float32
-            )
-            agreement, due, tries = sums[..., 0], sums[..., 1], math.log(seen.size / side**2)
-            tried.append((shape, absence(agreement, due) - tries, due / 2 - agreement - tries))
-        side *= _SIZE_STEP
+    sides = [SMALLEST / CELL]
+    while (sides[-1] * _SIZE_STEP) ** 2 <= _LARGEST_SHARE * seen.size:
+        sides.append(sides[-1] * _SIZE_STEP)
+    tried = [each for size in in_order(partial(_try_shapes, maps), sides) for each in size]
     best = max(float(strengths.max()) for _, strengths, _ in tried)
     # Doubt about the gain decides whether a region counts; the plain odds say better where it ends.
     rivals = [
@@ -69,6 +60,19 @@ def scan(seen: Floats, expected: Floats) -> Scan:
         probability += cv2.resize(covered, seen.shape[::-1], interpolation=cv2.INTER_LINEAR)
         total += float(weights.sum())
     return Scan(best, probability / np.float32(total))
+
+
+def _try_shapes(maps: Floats, side: float) -> list[tuple[Floats, Floats, Floats]]:
+    """Return each shape of area `side`² cells with its strength, and its plain odds, everywhere."""
+    cells = maps[..., 0].size
+    size = [max(1, round(n * _SIDE / side)) for n in maps.shape[1::-1]]
+    shrunk = cv2.resize(maps, size, interpolation=cv2.INTER_AREA) * (cells / math.prod(size))
+    tries, tried = math.log(cells / side**2), []
+    for shape in _shapes():
+        sums = cv2.filter2D(shrunk, -1, shape, borderType=cv2.BORDER_CONSTANT)
+        agreement, due = np.moveaxis(np.asarray(sums, np.float32), -1, 0)
+        tried.append((shape, absence(agreement, due) - tries, due / 2 - agreement - tries))
+    return tried
 
 
 def absence(agreement: Floats, due: Floats) -> Floats:
@@ -93,7 +97,5 @@ def _shapes() -> list[Floats]:
         along = across * np.cos(angle) + down * np.sin(angle)
         aside = down * np.cos(angle) - across * np.sin(angle)
         inside.append((abs(along) < 3**0.5 / 2) & (abs(aside) < 3**-0.5 / 2))
-    return [
-        each.reshape(width, fine, width, fine).mean(axis=(1, 3), dtype=np.float32)
-        for each in inside
-    ]
+    blocks = (each.reshape(width, fine, width, fine) for each in inside)
+    return [np.trim_zeros(each.mean(axis=(1, 3), dtype=np.float32)) for each in blocks]

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tfforensics.arrays import Doubles, Floats, Pixels
+from tfforensics.arrays import Doubles, Floats
 from tfforensics.isospeed.patches import CONTENT, NOISE, REMAINDER, TAIL, VOTERS
 
 NEIGHBOURS = 5
 CLEARLY = 1.5
 """A photo this many stops from the winning group is clearly more than a stop from it."""
 
+_AT_ONCE = 512  # patches, so that their distances stay in the cache
 _FEWEST_PATCHES = 5
 _NOISE_FLOOR = 0.05  # about what rounding to 8 bits adds
 _SLOPES = (
@@ -51,7 +52,7 @@ def infer(query: Floats, index: Mapping[int, Floats], *, as_published: bool = Fa
 def decide(
     query: Floats,
     groups: Mapping[int, Floats],
-    apart: Mapping[int, Doubles],
+    apart: Mapping[int, Floats],
     *,
     as_published: bool = False,
 ) -> Vote:
@@ -62,32 +63,37 @@ def decide(
     return (published_vote if as_published else vote)(query[voters], neighbours)
 
 
-def distances(query: Floats, patches: Floats) -> Doubles:
+def distances(query: Floats, patches: Floats) -> Floats:
     """Return the distance in content between each query patch and each patch (equation 17).
 
     The sparse high frequencies of two patches seldom coincide, and are taken as orthogonal.
     """
-    total = np.zeros((len(query), len(patches)))
-    ours, theirs = (np.split(each[:, CONTENT], 3, axis=1) for each in (query, patches))
-    for channel in range(3):
-        first = np.column_stack([ours[channel], query[:, TAIL][:, channel], np.zeros(len(query))])
-        second = np.column_stack(
-            [theirs[channel], np.zeros(len(patches)), patches[:, TAIL][:, channel]]
-        )
-        total += euclidean(first, second)
+    total = np.zeros((len(query), len(patches)), np.float32)
+    for ours, theirs in zip(_channels(query, 0), _channels(patches, 1), strict=True):
+        for start in range(0, len(patches), _AT_ONCE):
+            total[:, start : start + _AT_ONCE] += euclidean(ours, theirs[start : start + _AT_ONCE])
     return total
 
 
-def euclidean(first: Pixels, second: Pixels) -> Doubles:
+def _channels(patches: Floats, axis: int) -> list[Floats]:
+    """Give each channel's content as vectors, with the tail's norm on one of two further axes."""
+    tails = np.zeros((3, len(patches), 2), np.float32)
+    tails[..., axis] = patches[:, TAIL].T
+    return [
+        np.hstack(pair)
+        for pair in zip(np.split(patches[:, CONTENT], 3, axis=1), tails, strict=True)
+    ]
+
+
+def euclidean(first: Floats, second: Floats) -> Floats:
     """Return the distance between every two rows, by one matrix product."""
-    a, b = first.astype(float, copy=False), second.astype(float, copy=False)
-    square = a @ (-2 * b.T)
-    square += np.einsum("ij,ij->i", a, a)[:, None]
-    square += np.einsum("ij,ij->i", b, b)
+    square = (-2 * first) @ second.T
+    square += np.einsum("ij,ij->i", first, first)[:, None]
+    square += np.einsum("ij,ij->i", second, second)
     return np.sqrt(np.maximum(square, 0, out=square), out=square)
 
 
-def nearest(distance: Doubles) -> tuple[NDArray[np.intp], Doubles]:
+def nearest(distance: Floats) -> tuple[NDArray[np.intp], Floats]:
     """Index the nearest patches in each row of distances, and give their mean distance."""
     count = min(NEIGHBOURS, distance.shape[1])
     near = np.argpartition(distance, count - 1, axis=1)[:, :count]

@@ -13,7 +13,7 @@ from tfforensics.isospeed.smoothness import smoothness
 SIDE = 32
 VOTERS = 50
 QUERY_PATCHES = 150
-INDEX_PATCHES = 1000
+_INDEX_PATCHES = 1000
 _THRESHOLD = 13.0  # on the magnitude of an orthonormal DCT coefficient
 _USABLE = (10, 250)
 _MOST_UNUSABLE = 0.5
@@ -36,9 +36,14 @@ REMAINDER = slice(NOISE.stop, NOISE.stop + 3)
 _BASIS = np.asarray(cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS), np.float32)
 
 
-def smooth_patches(rgb: Pixels, most: int) -> Floats:
-    """Describe the patches at `smooth_places`."""
-    return describe(cut(rgb, smooth_places(rgb, most)))
+def query_patches(rgb: Pixels) -> Floats:
+    """Describe the patches of a questioned photo that may vote."""
+    return describe(cut(rgb, smooth_places(rgb, QUERY_PATCHES)))
+
+
+def index_patches(rgb: Pixels) -> Floats:
+    """Describe the patches of a calibration photo that may be their neighbours."""
+    return describe(cut(rgb, smooth_places(rgb, _INDEX_PATCHES)))
 
 
 def smooth_places(rgb: Pixels, most: int) -> NDArray[np.intp]:

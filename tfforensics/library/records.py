@@ -1,6 +1,6 @@
 """What ``camera.json`` holds. An `ArrayId` names a ``.npy`` file beside it by its SHA-256."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Annotated, TypeAlias
 
 import msgspec
@@ -26,11 +26,15 @@ class Reference:
 
 @dataclass(frozen=True)
 class Accumulation:
-    """What lets references be added or taken out: ΣW·I, ΣI², and a pixel sample of each."""
+    """What lets references be added or taken out: ΣW·I, ΣI², and a pixel sample of each.
+
+    `coverage` is ΣI² by cells, over its mean.
+    """
 
     signal: ArrayId
     weight: ArrayId
     samples: ArrayId
+    coverage: ArrayId
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Fingerprint:
         return {
             self.values,
             self.power,
-            *((sums.signal, sums.weight, sums.samples) if sums else ()),
+            *(astuple(sums) if sums else ()),
         }
 
 

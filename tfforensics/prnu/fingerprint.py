@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import scipy.fft
 
 from tfforensics.arrays import Floats, Pixels, Shape
 from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips, spare_cores
-from tfforensics.prnu.texture import discount_texture
+from tfforensics.prnu.texture import cell_grid, discount_texture
 from tfforensics.prnu.wavelet import residual, shrink
 
 CLIPPED = 250
@@ -54,6 +55,12 @@ class Sums:
         """Estimate K, with the shared artefacts removed."""
         estimate = self.weight + _PRIOR_WEIGHT
         return remove_shared(np.divide(self.signal, estimate, out=estimate))
+
+    def coverage(self) -> Floats:
+        """Return how much light the references gave each cell, over the mean of all."""
+        size = cell_grid(self.weight.shape[:2])[::-1]
+        cells = np.asarray(cv2.resize(self.weight, size, interpolation=cv2.INTER_AREA), np.float32)
+        return cells / np.float32(cells.mean() + 1)
 
     def estimate_without(self, luma: Pixels) -> Floats:
         """Estimate K as if this photo had never been added; `remove_shared` comes next."""
