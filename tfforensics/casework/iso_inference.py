@@ -96,9 +96,8 @@ def infer_iso(
         return answer(
             reason="Too few patches are usable: they are dark, saturated or free of noise."
         )
-    if photo.header.jpeg_step > 2 * max(
-        _FINEST_STEP, *(p.jpeg_step or _USUAL_STEP for p in camera.calibration)
-    ):
+    coarsest = max(each.jpeg_step or _USUAL_STEP for each in camera.calibration)
+    if photo.header.jpeg_step > 2 * max(coarsest, _FINEST_STEP):
         return answer(reason="It is compressed much harder than the calibration photos.")
     if vote.iso:
         reason = (

@@ -21,6 +21,7 @@ _MOST_REGIONS = 20
 _MOST_OF_THE_FRAME = 0.6
 _FINDABLE = 40.0  # the expected PCE with which a region is usually found
 _TESTABLE = 16 / (512 / CELL) ** 2  # a cell's expected PCE: enough for 16 in a 512 px square
+_DARKEST = 12  # below this, the black level and read noise rule whatever the prediction says
 _ROUGHEST = 16.0**2  # grey levels squared
 _BORDER = 0.8  # the price of one cell of outline, in log odds, where the picture has no edge
 _PULL = 0.15  # of the scan's probability on the outline...
@@ -71,7 +72,8 @@ def detect(cells: Cells, profile: Doubles | None, *, jpeg_step: float = 0) -> Fi
 
 
 def _testable(expected: Floats, cells: Cells) -> Mask:
-    enough = (cv2.blur(expected**2, (3, 3)) >= _TESTABLE) & (cells.roughness < _ROUGHEST)
+    enough = cv2.blur(expected**2, (3, 3)) >= _TESTABLE
+    enough &= (cells.level >= _DARKEST) & (cells.roughness < _ROUGHEST)
     return (cv2.medianBlur(enough.astype(np.uint8), 5) > 0) & (cells.level <= CLIPPED)
 
 
