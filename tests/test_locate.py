@@ -24,6 +24,11 @@ def flats():
     return [shot(0, light=flat_scene(SHAPE, seed)) for seed in range(10)]
 
 
+def foliage():
+    coarse = np.random.default_rng(0).uniform(0.1, 0.5, (SHAPE[0] // 5, SHAPE[1] // 5, 3))
+    return cv2.resize(coarse.astype(np.float32), SHAPE[::-1])
+
+
 def mask_of(result):
     return cv2.imread(result.mask, cv2.IMREAD_UNCHANGED)
 
@@ -71,6 +76,7 @@ def test_iso_is_within_a_stop(published, calibrated):
         ("all", cv2.GaussianBlur(shot(50), (0, 0), 2), "below"),
         ("all", np.zeros(SHAPE), "Too few patches"),
         ("all", np.zeros((1, 1)), "Too few patches"),
+        ("all", shot(0, light=foliage()), "textured all over"),
         ("bare", shot(50), "no calibration"),
     ],
 )

@@ -96,6 +96,8 @@ def infer_iso(
         return answer(
             reason="Too few patches are usable: they are dark, saturated or free of noise."
         )
+    if vote.textured:
+        return answer(reason="It is textured all over, which hides its noise.")
     coarsest = max(each.jpeg_step or _USUAL_STEP for each in camera.calibration)
     if photo.header.jpeg_step > 2 * max(coarsest, _FINEST_STEP):
         return answer(reason="It is compressed much harder than the calibration photos.")

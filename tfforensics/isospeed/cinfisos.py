@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfforensics.arrays import Doubles, Floats
-from tfforensics.isospeed.patches import CONTENT, NOISE, REMAINDER, TAIL, VOTERS
+from tfforensics.isospeed.patches import CONTENT, NOISE, REMAINDER, SIDE, TAIL, VOTERS
 
 NEIGHBOURS = 5
 CLEARLY = 1.5
 """A photo this many stops from the winning group is clearly more than a stop from it."""
 
 _AT_ONCE = 512  # patches, so that their distances stay in the cache
+_MOST_DETAIL = 2.3  # doublings over the neighbours
 _FEWEST_PATCHES = 5
 _NOISE_FLOOR = 0.05  # about what rounding to 8 bits adds
 _SLOPES = (
@@ -28,16 +29,21 @@ _SLOPES = (
 
 @dataclass(frozen=True)
 class Vote:
-    """The patches' votes, the `winner`, and about how many stops above it the photo lies."""
+    """The patches' votes, the `winner`, and about how many stops above it the photo lies.
+
+    `textured` says that the patches hold so much more scene detail than their neighbours that it
+    would pass for noise.
+    """
 
     votes: dict[int, int]
     winner: int | None = None
     stops_above: float = 0.0
+    textured: bool = False
 
     @property
     def iso(self) -> int | None:
-        """The winner, unless the photo's noise is clearly not of that speed."""
-        return self.winner if abs(self.stops_above) <= CLEARLY else None
+        """The winner, unless the photo's noise is hidden, or clearly not of that speed."""
+        return self.winner if abs(self.stops_above) <= CLEARLY and not self.textured else None
 
 
 def infer(query: Floats, index: Mapping[int, Floats], *, as_published: bool = False) -> Vote:
@@ -111,7 +117,9 @@ def vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
     excess = np.log2((query[:, NOISE].mean(axis=1) + _NOISE_FLOOR) / (theirs + _NOISE_FLOOR))
     isos = list(neighbours)
     votes, winner = _count(np.abs(excess), isos)
-    return Vote(votes, isos[winner], _stops_above(winner, np.median(excess, axis=1), np.log2(isos)))
+    above = _stops_above(winner, np.median(excess, axis=1), np.log2(isos))
+    detail = np.median(_detail(query) - np.median(_detail(neighbours[isos[winner]]), axis=1))
+    return Vote(votes, isos[winner], above, textured=bool(detail > _MOST_DETAIL))
 
 
 def published_vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
@@ -119,6 +127,14 @@ def published_vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
     theirs = np.array([each[..., REMAINDER].mean(axis=1) for each in neighbours.values()])
     votes, winner = _count(np.abs(query[:, REMAINDER] - theirs).sum(axis=2), list(neighbours))
     return Vote(votes, list(neighbours)[winner])
+
+
+def _detail(patches: Floats) -> Floats:
+    """Return log₂ of each patch's whole variance over its fine noise: texture is coarser."""
+    low = patches[..., CONTENT].reshape(*patches.shape[:-1], 3, -1)[..., 1:]
+    content = (np.sum(low**2, axis=-1) + patches[..., TAIL] ** 2) / SIDE**2
+    whole = np.mean(content + patches[..., REMAINDER], axis=-1)
+    return np.log2((whole + _NOISE_FLOOR) / (patches[..., NOISE].mean(axis=-1) + _NOISE_FLOOR))
 
 
 def _count(mismatch: Doubles, isos: list[int]) -> tuple[dict[int, int], int]:
