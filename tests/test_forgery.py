@@ -86,7 +86,7 @@ def test_findings_return_to_the_stored_grid(turn):
     stored = np.rot90(aligned, -turn)
     layout = Layout(findings, stored.shape, turn)
     np.testing.assert_array_equal(layout.mask() == 255, stored)
-    [box] = layout.regions()
+    [box] = layout.regions
     assert stored[box.y : box.y + box.height, box.x : box.x + box.width].sum() == box.area == 76
     assert box.width * box.height == 76
 

@@ -58,7 +58,7 @@ def in_order(work: Callable[[T], R], items: Iterable[T], *, pixels_each: int = 1
             if len(pending) == ahead:
                 yield pending.popleft().result()
             pending.append(pool.submit(work, item))
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=False)  # idle workers end even if the caller never reads to the end
         while pending:
             yield pending.popleft().result()
     finally:

@@ -131,7 +131,7 @@ def _locate(
             run = partial(detect, library, query, turn, speed.inferred_iso, method)
             detection = library.reading(camera, run)
         layout = Layout(detection.findings, photo.shape, turn)
-        regions, doubt_left = layout.regions(), detection.findings.doubt
+        regions, doubt_left = layout.regions, detection.findings.doubt
         verdict: Verdict = "inconclusive" if doubt_left else "altered" if regions else "none-found"
         stem = out / f"{slug(Path(photo.path).stem)}-{photo.sha256[:12]}"
         mask = aside.submit(_save, f"{stem}-mask.png", layout.mask())
@@ -172,7 +172,7 @@ def _from_colour(photo: Photo) -> tuple[Pixels, Floats]:
 
 
 def _reason(camera: str | None, layout: Layout, detection: Detection) -> str:
-    regions, reach = layout.regions(), detection.findings.reach
+    regions, reach = layout.regions, detection.findings.reach
     share = sum(region.area for region in regions) / (layout.shape[0] * layout.shape[1])
     finding = (
         f"The fingerprint of {camera} is missing from {len(regions)} region(s), "

@@ -100,7 +100,7 @@ def _outline(
 
 
 def _suspicion(seen: Floats, expected: Floats, reach: float) -> Floats:
-    """Return the probability, that a cell's surroundings lack the fingerprint.
+    """Return the probability that a cell's surroundings lack the fingerprint.
 
     It is tempered, and starts from odds against, so that chance seldom shows as red.
     """

@@ -23,7 +23,6 @@ _ROUGHNESSES = (0.7, 2, 6, 20, 80)
 _CONTENT = (len(_LEVELS) + 1, len(_NOISES) + 1, len(_ROUGHNESSES) + 1)
 _PLACES = (12, 12)
 _KINDS = int(np.prod(_CONTENT))
-PROFILE_SHAPE = (2, _KINDS + int(np.prod(_PLACES)))
 
 # How far each gain may be expected to stray from 1.
 _CAMERA_SPREAD = 0.3

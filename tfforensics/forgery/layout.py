@@ -39,6 +39,7 @@ class Layout:
         self.suspicion = turned(findings.suspicion, -turn)
         rest = np.where(turned(findings.testable, -turn), CONSISTENT, UNTESTABLE)
         self.states = np.where(self._labels > 0, ALTERED, rest).astype(np.uint8)
+        self.regions = self._find_regions()
 
     def mask(self) -> NDArray[Any]:
         return self.states.repeat(self._widths, axis=1).repeat(self._heights, axis=0)
@@ -48,7 +49,7 @@ class Layout:
             self._heights @ (self.states != UNTESTABLE) @ self._widths / np.prod(self.shape)
         )
 
-    def regions(self) -> tuple[Region, ...]:
+    def _find_regions(self) -> tuple[Region, ...]:
         """List the regions, strongest first."""
         tops, lefts = (np.r_[0, np.cumsum(sizes)] for sizes in (self._heights, self._widths))
         found = []

@@ -46,7 +46,7 @@ def overlay(layout: Layout, small: Pixels, orientation: int, caption: str) -> Pi
     )
     cv2.drawContours(picture, outlines, -1, _WHITE, 5)
     cv2.drawContours(picture, outlines, -1, _RED, 3)
-    for number, region in enumerate(layout.regions(), start=1):
+    for number, region in enumerate(layout.regions, start=1):
         spot = np.zeros(size[::-1], np.uint8)
         middle = region.y + region.height / 2, region.x + region.width / 2
         spot[

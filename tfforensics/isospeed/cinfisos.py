@@ -21,10 +21,8 @@ _AT_ONCE = 512  # patches, so that their distances stay in the cache
 _MOST_DETAIL = 2.3  # doublings over the neighbours
 _FEWEST_PATCHES = 5
 _NOISE_FLOOR = 0.05  # about what rounding to 8 bits adds
-_SLOPES = (
-    0.6,
-    1.0,
-)  # doublings of the variance for each stop: with strong noise reduction, and none
+# Doublings of the variance for each stop: with strong noise reduction, and with none.
+_SLOPES = (0.6, 1.0)
 
 
 @dataclass(frozen=True)
