@@ -21,6 +21,12 @@ from .casework.iso_groups import IsoGroup as IsoGroup
 from .casework.iso_inference import IsoInference as IsoInference
 from .casework.iso_inference import iso as iso
 from .casework.iso_inference import iter_iso as iter_iso
+from .casework.lens_analysis import LensAnalysis as LensAnalysis
+from .casework.lens_analysis import PooledLens as PooledLens
+from .casework.lens_analysis import lens as lens
+from .casework.lens_findings import Distortion as Distortion
+from .casework.lens_findings import Vignetting as Vignetting
+from .casework.lens_training import TrainedLensModel as TrainedLensModel
 from .casework.localisation import Localisation as Localisation
 from .casework.localisation import locate as locate
 from .casework.quality import FingerprintSummary as FingerprintSummary

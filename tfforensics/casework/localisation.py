@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-import cv2
-
 from tfforensics.arrays import Floats, Pixels
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.detection import Detection, detect
@@ -17,9 +15,8 @@ from tfforensics.casework.gallery import Gallery
 from tfforensics.casework.iso_groups import ADVISED_PHOTOS
 from tfforensics.casework.iso_inference import infer_iso
 from tfforensics.casework.method import BETA, P0, Choice, DetectorName, Method, PredictorChoice
+from tfforensics.casework.outputs import output_folder, output_stem, save_picture
 from tfforensics.casework.query import Query
-from tfforensics.errors import PhotoError, UsageError
-from tfforensics.files import atomic_write, slug
 from tfforensics.forgery import pictures
 from tfforensics.forgery.findings import Findings
 from tfforensics.forgery.layout import Layout, Region
@@ -111,11 +108,7 @@ def locate_each(
     """Do as `locate`, but yield each result as soon as it is ready."""
     sources, store = find_photos(photos), Library(library)
     gallery = Gallery(store, turns=turns, extractor=method.extractor, only=camera)
-    try:
-        Path(out).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"The folder {out} cannot be made: {error.strerror}.") from error
-    results = each_photo(partial(_locate, store, gallery, method, Path(out)), sources)
+    results = each_photo(partial(_locate, store, gallery, method, output_folder(out)), sources)
     return Step(progress, "Locating", len(sources)).count(results)
 
 
@@ -137,13 +130,13 @@ def _locate(
         layout = Layout(detection.findings, photo.shape, turn)
         regions, doubt_left = layout.regions, detection.findings.doubt
         verdict: Verdict = "inconclusive" if doubt_left else "altered" if regions else "none-found"
-        stem = out / f"{slug(Path(photo.path).stem)}-{photo.sha256[:12]}"
-        mask = aside.submit(_save, f"{stem}-mask.png", layout.mask())
-        heatmap = aside.submit(_save, f"{stem}-heatmap.png", pictures.heatmap(layout))
+        stem = output_stem(out, photo)
+        mask = aside.submit(save_picture, f"{stem}-mask.png", layout.mask())
+        heatmap = aside.submit(save_picture, f"{stem}-heatmap.png", pictures.heatmap(layout))
         drawn = pictures.overlay(
             layout, colour.result()[0], photo.metadata.orientation, _CAPTIONS[verdict]
         )
-        overlay = _save(f"{stem}-overlay.jpg", drawn)
+        overlay = save_picture(f"{stem}-overlay.jpg", drawn)
     reason = doubt_left or _reason(match.camera, layout, detection)
     if speed:
         reason += " " + _predictor_note(detection)
@@ -199,13 +192,3 @@ def _predictor_note(detection: Detection) -> str:
         return "No predictor within a stop was used: the photo was calibrated on itself."
     few = f", fewer than the {ADVISED_PHOTOS} advised" if count < ADVISED_PHOTOS else ""
     return f"The {f'ISO {speed}' if speed else 'mixed'} predictor was used ({count} photos{few})."
-
-
-def _save(path: str, picture: Pixels) -> str:
-    stored = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    try:
-        with atomic_write(Path(path)) as file:
-            file.write(cv2.imencode(Path(path).suffix, stored)[1].data)
-    except OSError as error:
-        raise PhotoError(f"{path} cannot be written: {error.strerror}") from error
-    return path

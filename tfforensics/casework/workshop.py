@@ -50,6 +50,9 @@ class Workshop:
                 file.write(earlier)
             _log.warning("The model that was in %s is now %s.", self.folder, kept.name)
         archive.save(self.model, model, card, arrays)
+        self.clear()
+
+    def clear(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import tfforensics
-from tfforensics.cli import cameras, enroll, example, identify, iso, locate, train
+from tfforensics.cli import cameras, enroll, example, identify, iso, lens, locate, train
 from tfforensics.cli.output import note, show_log
 from tfforensics.errors import ForensicsError, UsageError
 
@@ -20,6 +20,7 @@ app.command()(enroll.calibrate)
 app.command()(identify.identify)
 app.command()(locate.locate)
 app.command()(iso.iso)
+app.command()(lens.lens)
 app.command()(train.train)
 app.add_typer(cameras.app, name="cameras")
 
@@ -28,7 +29,7 @@ app.add_typer(cameras.app, name="cameras")
 def _root(
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """Tell which camera took a photo, where it was altered, and at what ISO speed it was shot."""
+    """Tell which camera took a photo, where it was altered, at what ISO, and what the lens did."""
     if version:
         typer.echo(f"tfforensics {tfforensics.__version__}")
         raise typer.Exit

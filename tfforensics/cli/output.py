@@ -17,7 +17,13 @@ from rich.text import Text
 
 T = TypeVar("T")
 
-_STYLES = {"match": "bold green", "inconclusive": "yellow", "altered": "bold red", "error": "red"}
+_STYLES = {
+    "match": "bold green",
+    "present": "bold",
+    "inconclusive": "yellow",
+    "altered": "bold red",
+    "error": "red",
+}
 _errors = Console(stderr=True)
 
 
@@ -62,13 +68,15 @@ def report(
     row: Callable[[Any], Sequence[object]],
     *,
     as_json: bool,
+    footer: Callable[[list[Any]], Iterable[Sequence[object]]] = lambda results: (),
 ) -> None:
     """Run an analysis and show a line for each photo. Exit with 1 if any photo failed.
 
-    `headings` and `row` describe the columns after the photo's path.
+    `headings` and `row` describe the columns after the photo's path. `footer` gives whole rows
+    that follow them.
     """
     rows: list[Sequence[object]] = []
-    failed = False
+    answered, failed = [], False
     with progress_bars(hidden=as_json and sys.stdout.isatty()) as progress:
         for result in analyse(progress):
             error = getattr(result, "error", None)
@@ -76,11 +84,12 @@ def report(
             if as_json:
                 print_json(result)
             elif error is None:
+                answered.append(result)
                 rows.append([result.path, *row(result)])
             else:
                 rows.append([result.path, verdict("error"), *[""] * (len(headings) - 2), error])
     if not as_json:
-        print_table(["Photo", *headings], rows)
+        print_table(["Photo", *headings], [*rows, *footer(answered)])
     raise typer.Exit(int(failed))
 
 

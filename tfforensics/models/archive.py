@@ -79,13 +79,17 @@ def save(path: Path, model: Any, card: object, arrays: Sequence[Pixels] = ()) ->
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, MODEL_FILE)
         model.save(draft)
-        with zipfile.ZipFile(draft, "a") as archive:
+        with (
+            zipfile.ZipFile(draft) as unpacked,
+            atomic_write(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+        ):
+            for name in unpacked.namelist():
+                archive.writestr(name, unpacked.read(name))
             archive.writestr(_CARD, json.dumps({"format": FORMAT} | msgspec.to_builtins(card)))
             for index, array in enumerate(arrays):
                 with archive.open(_array(index), "w") as member:
                     np.save(member, array)
-        with atomic_write(path) as file:
-            file.write(draft.read_bytes())
 
 
 def file_hash(content: bytes) -> str:

@@ -10,6 +10,8 @@ from tfforensics.models.schedule import Epoch, Schedule
 
 Method: TypeAlias = Literal["cae", "vae", "mandelli", "kirchner", "lukas"]
 Head: TypeAlias = Literal["discriminator", "svm"]
+LensMethod: TypeAlias = Literal["lens-cae", "lens-vae"]
+LensKind: TypeAlias = Literal["mask", "reconstruction"]
 
 PAIRWISE = ("mandelli", "lukas")
 """These compare a residual with each camera's pattern. The others see the residual alone."""
@@ -54,6 +56,22 @@ class ExtractorCard:
     photos: dict[str, int]
     schedule: Schedule
     history: tuple[Epoch, ...]
+
+
+@dataclass(frozen=True)
+class LensCard:
+    """`photos` holds the hashes of those that the model saw, of which `masked` came with masks.
+
+    `threshold` is the error over which the reconstruction `kind` calls a photo aberrated.
+    """
+
+    method: LensMethod
+    kind: LensKind
+    masked: int
+    threshold: float | None
+    schedule: Schedule
+    history: tuple[Epoch, ...]
+    photos: tuple[str, ...]
 
 
 def fingerprints_folder(run: str) -> str:

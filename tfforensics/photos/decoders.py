@@ -41,13 +41,15 @@ class Header:
     """A file's size and metadata, and a way to its pixels.
 
     ``decode(grey)`` gives (H, W) or (H, W, C) unsigned pixels over their type's full range, in RGB
-    order, on the stored grid. With `grey`, it may skip the colour.
+    order, on the stored grid. With `grey`, it may skip the colour. ``draft(width, height)``, where
+    there is one, gives colour faster, at that size or larger.
     """
 
     shape: Shape
     metadata: Metadata
     decode: Callable[[bool], Pixels]
     compression: Compression | None = None
+    draft: Callable[[int, int], Pixels] | None = None
 
     @property
     def jpeg_step(self) -> float:
@@ -73,6 +75,9 @@ def read_header(data: bytes, suffix: str) -> Header:
         read_metadata(_exif_block(image)),
         lambda grey: _deep_pixels(data) if deep else _pillow_pixels(data, grey),
         Compression.of(image),
+        (lambda *size: _pillow_pixels(data, False, size))
+        if image.format in ("JPEG", "MPO")
+        else None,
     )
 
 
@@ -88,10 +93,9 @@ def _exif_block(image: Image.Image) -> bytes:
     return image.info.get("exif") or bytes.fromhex("".join(text.split("\n")[3:]))
 
 
-def _pillow_pixels(data: bytes, grey: bool) -> Pixels:
+def _pillow_pixels(data: bytes, grey: bool, size: Any = None) -> Pixels:
     image = _open(data)
-    if grey:
-        image.draft("L", image.size)  # a JPEG then decodes its luma alone
+    image.draft("L" if grey else None, size)  # a JPEG then decodes its luma alone, or coarsely
     if image.mode not in ("L", "RGB", "RGBA"):
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     return np.asarray(image)

@@ -1,6 +1,7 @@
 """A photo: its identity, its metadata, and its pixels on the sensor's grid."""
 
 import hashlib
+import math
 import os
 import stat
 from collections.abc import Iterator
@@ -58,8 +59,16 @@ class Photo:
 
     def rgb(self) -> Pixels:
         """Decode to (H, W, 3) colour values on the 0-255 scale; alpha is dropped."""
-        pixels = self._decode(grey=False)
-        return _rescaled(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels)
+        return _coloured(self._decode(grey=False))
+
+    def reduced(self, half_diagonal: float) -> Pixels:
+        """Do as `rgb`, but where that is faster, stop short of full size at about this or more."""
+        if self.header.draft is None:
+            return self.rgb()
+        scale = 1.8 * half_diagonal / math.hypot(*self.shape)
+        with _explained():
+            size = (math.ceil(side * scale) for side in self.shape[::-1])
+            return _coloured(self.header.draft(*size))
 
     def _decode(self, *, grey: bool) -> Pixels:
         with _explained():
@@ -122,6 +131,10 @@ def _array_header(array: Pixels) -> Header:
 def _check_size(shape: Shape) -> None:
     if shape[0] * shape[1] > MAX_PIXELS:
         raise PhotoError(f"{_TOO_LARGE}, and this is {size_text(shape)}")
+
+
+def _coloured(pixels: Pixels) -> Pixels:
+    return _rescaled(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels)
 
 
 def _rescaled(pixels: Pixels) -> Pixels:

@@ -1,0 +1,137 @@
+"""What is reported of a lens: verdicts, strengths with their intervals, and the words for them."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from tfforensics.arrays import Doubles, Shape
+from tfforensics.optics import belief, distortion, vignetting
+from tfforensics.optics.belief import Verdict
+from tfforensics.optics.distortion import Warp
+from tfforensics.optics.evidence import QUARTICS
+from tfforensics.optics.frame import half_diagonal
+
+Interval: TypeAlias = tuple[float, float]
+
+_PERCENT_STEP = float(distortion.GRID[1] - distortion.GRID[0])
+_WARPS = [[Warp(percent, share) for percent in distortion.GRID] for share in QUARTICS]
+
+
+@dataclass(frozen=True)
+class Vignetting:
+    """The corners lose `stops` of light, or a share `k` of their stored value.
+
+    Intervals are at 90%. `probability` is that of a k of 0.2 or more. The numbers are None
+    where the detector does not measure.
+    """
+
+    verdict: Verdict
+    reason: str
+    stops: float | None = None
+    stops_interval: Interval | None = None
+    k: float | None = None
+    k_interval: Interval | None = None
+    probability: float | None = None
+
+
+@dataclass(frozen=True)
+class OpenCv:
+    """The arguments of ``cv2.undistort`` for the stored pixels. The focal length is nominal."""
+
+    camera_matrix: tuple[tuple[float, float, float], ...]
+    dist_coeffs: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Distortion:
+    """The corners are displaced by `percent`, which is negative for barrel.
+
+    `k1` and `k2` are for radii in half-diagonals. Intervals are at 90%. `probability` is that of
+    3% or more. `kind` is None unless distortion was measured and is present.
+    """
+
+    verdict: Verdict
+    reason: str
+    kind: Literal["barrel", "pincushion"] | None = None
+    percent: float | None = None
+    percent_interval: Interval | None = None
+    k1: float | None = None
+    k1_interval: Interval | None = None
+    k2: float | None = None
+    k2_interval: Interval | None = None
+    opencv: OpenCv | None = None
+    probability: float | None = None
+
+
+def vignetting_of(chances: Doubles) -> Vignetting:
+    chance = belief.chance_of(vignetting.PRESENT, vignetting.GRID, chances)
+    verdict = belief.verdict(chance)
+    low, k, high = belief.measure(vignetting.GRID, chances)
+    least, stops, most = map(vignetting.stops, (low, k, high))
+    span = f"{least:.1f} to {most:.1f}"
+    reason = {
+        "present": f"The corners are darker by {stops:.1f} stops ({span}).",
+        "absent": f"The corners are no darker than in an ordinary photo ({span} stops).",
+        "inconclusive": f"The light of this scene cannot be told from vignetting ({span} stops).",
+    }[verdict]
+    return Vignetting(
+        verdict,
+        reason,
+        round(stops, 2),
+        _interval(least, most, 2),
+        round(k, 3),
+        _interval(low, high, 3),
+        round(chance, 3),
+    )
+
+
+def distortion_of(chances: Doubles, shape: Shape) -> Distortion:
+    """`chances` is (quartic shares, percentages)."""
+    overall = chances.sum(axis=0)
+    chance = belief.chance_of(distortion.PRESENT, distortion.GRID, overall)
+    low, percent, high = belief.measure(distortion.GRID, overall)
+    this_way = overall * (np.sign(distortion.GRID) == np.sign(percent))
+    verdict = belief.verdict(chance)
+    if verdict == "present":  # and it must be clear which way
+        sure = belief.verdict(belief.chance_of(distortion.PRESENT, distortion.GRID, this_way))
+        verdict = "present" if sure == "present" else "inconclusive"
+    kind: Literal["barrel", "pincushion"] = "barrel" if percent < 0 else "pincushion"
+    span = f"{low:+.1f} to {high:+.1f}%"
+    reason = {
+        "present": f"Straight edges show {kind} distortion of {percent:+.1f}% ({span}).",
+        "absent": f"Straight edges show little or no distortion ({span}).",
+        "inconclusive": f"The edges are too few, short or curved to tell ({span}).",
+    }[verdict]
+    if verdict == "present" and (
+        low < distortion.GRID[0] + _PERCENT_STEP or high > distortion.GRID[-1]
+    ):
+        reason += " That is the end of the scale, and it may be more."
+    warp = Warp(percent, float(QUARTICS @ chances.sum(axis=1)))
+    reach = round(half_diagonal(shape), 2)
+    matrix = (reach, 0.0, (shape[1] - 1) / 2), (0.0, reach, (shape[0] - 1) / 2), (0.0, 0.0, 1.0)
+    k1, k2 = round(warp.k1, 4), round(warp.k2, 4)
+    return Distortion(
+        verdict,
+        reason,
+        kind if verdict == "present" else None,
+        round(percent, 1),
+        _interval(low, high, 1),
+        k1,
+        _coefficient_interval("k1", chances, k1),
+        k2,
+        _coefficient_interval("k2", chances, k2),
+        OpenCv(matrix, (k1, k2, 0.0, 0.0, 0.0)),
+        round(chance, 3),
+    )
+
+
+def _coefficient_interval(name: str, chances: Doubles, estimate: float) -> Interval:
+    values = np.array([[getattr(warp, name) for warp in row] for row in _WARPS])
+    low, _, high = belief.quantiles(values, chances)
+    margin = _PERCENT_STEP / 200
+    return _interval(min(low - margin, estimate), max(high + margin, estimate), 4)
+
+
+def _interval(low: float, high: float, digits: int) -> Interval:
+    return round(float(low), digits), round(float(high), digits)

@@ -1,0 +1,34 @@
+"""The pictures that an analysis writes for each photo."""
+
+import os
+from pathlib import Path
+
+import cv2
+
+from tfforensics.arrays import Pixels
+from tfforensics.errors import PhotoError, UsageError
+from tfforensics.files import atomic_write, slug
+from tfforensics.photos import Photo
+
+
+def output_folder(out: str | os.PathLike[str]) -> Path:
+    try:
+        Path(out).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"The folder {out} cannot be made: {error.strerror}.") from error
+    return Path(out)
+
+
+def output_stem(folder: Path, photo: Photo) -> Path:
+    """Name a photo's files by its hash too, so that two photos never collide."""
+    return folder / f"{slug(Path(photo.path).stem)}-{photo.sha256[:12]}"
+
+
+def save_picture(path: str, picture: Pixels) -> str:
+    stored = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    try:
+        with atomic_write(Path(path)) as file:
+            file.write(cv2.imencode(Path(path).suffix, stored)[1].data)
+    except OSError as error:
+        raise PhotoError(f"{path} cannot be written: {error.strerror}") from error
+    return path

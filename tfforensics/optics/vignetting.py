@@ -1,0 +1,30 @@
+"""Vignetting as in equation 6 of Bernacki and Scherer (2025): stored values times 1 - k·r²."""
+
+import math
+
+import numpy as np
+
+from tfforensics.arrays import Floats, Mask, Pixels, Shape
+from tfforensics.optics.frame import squared_radius
+
+GRID = np.linspace(0, 0.85, 18)
+"""The values of k that a measurement chooses among."""
+PRESENT = 0.2
+"""A photo is vignetted where its corners lose this share of their stored value."""
+_GAMMA = 2.2
+
+
+def vignette(pixels: Pixels, k: float, shape: Shape | None = None) -> Floats:
+    """Darken (H, W, C) pixels. Give the photo's own `shape` if they have been squeezed."""
+    gain = 1 - float(k) * squared_radius(shape or pixels.shape[:2], pixels.shape[:2])
+    return pixels * gain[..., None]
+
+
+def mask(k: float, shape: Shape, grid: Shape | None = None) -> Mask:
+    """Mark the pixels that lose half as much as a vignetted photo's corners, or more."""
+    return k * squared_radius(shape, grid) >= PRESENT / 2
+
+
+def stops(k: float) -> float:
+    """Return the light that the corners lose."""
+    return _GAMMA * math.log2(1 / (1 - k))
