@@ -85,15 +85,13 @@ def confusion(label, without, with_):
 
 def detectors(scenes, only_default=False):
     straight = np.array([has_straight_edges(each) for each in scenes])
-    settings = (
-        [{}]
-        + [
-            {"autoencoder": name, "detector": detector}
-            for detector in ("measure", "mask", "reconstruction")
-            for name in ("cae", "vae")
-        ][1:]
-        + [{"detector": "reconstruction", "threshold": 10}]
-    )
+    settings = [{}, {"autoencoder": "vae"}]
+    settings += [
+        {"detector": d, "autoencoder": a}
+        for d in ("mask", "reconstruction")
+        for a in ("cae", "vae")
+    ]
+    settings += [{"detector": "reconstruction", "threshold": 10}]
     print("accuracy | aberrated called present, inconclusive, absent | the same for the clean")
     for kind, (photos, _) in pairs(scenes).items():
         for options in settings[:1] if only_default else settings:
@@ -161,9 +159,7 @@ def copies(scenes):
                     for a, b in zip(before, after, strict=True)
                 ]
             )
-            print(
-                f"{kind}, {name}: {np.mean(moves == 0):.1%} kept, {np.mean(moves == 1):.1%} reversed"
-            )
+            print(f"{kind}, {name}: {np.mean(moves == 0):.1%} kept, {np.sum(moves == 1)} reversed")
 
 
 def pooling(scenes, count=8):
@@ -183,10 +179,8 @@ def pooling(scenes, count=8):
                 _outcome("", bend.percent, bend.percent_interval, percent)
             )
     for name, row in sorted(rows.items()):
-        median = np.median(row, axis=0)
-        print(
-            f"{name}: error {median[2]:.2f}, width {median[4]:.2f}, covers {np.mean(row, axis=0)[3]:.0%}"
-        )
+        mean, median = np.mean(row, axis=0), np.median(row, axis=0)
+        print(f"{name}: error {median[2]:.2f}, width {median[4]:.2f}, covers {mean[3]:.0%}")
 
 
 def real(folder):
@@ -195,7 +189,10 @@ def real(folder):
         errors = [abs(_at(each.distortion, 0.8) - truth) for each in results]
         for each, error in zip(results, errors, strict=True):
             print(
-                f"{Path(each.path).name:28} {each.distortion.reason} Error {error:.1f}; vignetting {each.vignetting.verdict}"
+                Path(each.path).name,
+                each.distortion.reason,
+                f"Error {error:.1f}",
+                each.vignetting.reason,
             )
         called = Counter(each.distortion.kind or each.distortion.verdict for each in results)
         print(name, dict(called), f"median error {np.median(errors):.1f}")

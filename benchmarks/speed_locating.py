@@ -31,9 +31,10 @@ for speed in (100, 800, 6400):
 EXTRACT = """
 import sys, timeit, tfforensics
 from tfforensics.casework.extractors import query_noise
+from tfforensics.casework.networks import Networks
 luma = tfforensics.open_photo(sys.argv[1]).luma()
 wavelet, learned = (
-    min(timeit.repeat(lambda: query_noise(name, luma), number=1, repeat=3))
+    min(timeit.repeat(lambda: query_noise(name, luma, Networks()), number=1, repeat=3))
     for name in ("wavelet", "learned")
 )
 print(f"learned residual, once loaded: {learned:.2f} s ({learned / wavelet:.0f} times the wavelet)")

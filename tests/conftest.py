@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from servers import Served
 
 import tfforensics
 from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, scene
@@ -76,3 +77,17 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """The shipped networks, in a folder whose name a config file must quote."""
+    folder = tmp_path_factory.mktemp("export") / 'modèles "1"'
+    tfforensics.export(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def embedded(exported):
+    with Served(exported, "--embedded") as server:
+        yield server

@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfforensics
-from tfforensics.casework.extractors import SHIPPED, query_noise
+from tfforensics.casework.extractors import query_noise
+from tfforensics.casework.networks import Networks, shipped
 from tfforensics.data.windows import GROUP, MARGIN
 from tfforensics.library import Library
 from tfforensics.models.archive import Archive
@@ -43,10 +44,7 @@ def test_tiles_cover_any_size_and_are_all_alike(height, width):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_tiles_leave_no_seams(role, lab):
-    from tfforensics.models.extractor import in_role
-    from tfforensics.serving.local import LocalNetwork
-
-    network = LocalNetwork(in_role(Archive(SHIPPED).model(), role))
+    network = Networks().get(shipped("extractor"), role)
     luma = tfforensics.open_photo(lab.queries("a")[0]).luma()[:301, :397]
     whole = learned_residual(luma, network)
     np.testing.assert_allclose(
@@ -57,14 +55,14 @@ def test_tiles_leave_no_seams(role, lab):
 @pytest.mark.parametrize("level", [0, 90, 255])
 def test_the_network_has_no_pattern_of_its_own(level):
     noise = np.random.default_rng(0).normal(90, 2, (128, 128)).astype(np.uint8)
-    blank = query_noise("learned", np.full((128, 128), level, np.uint8))
-    assert blank.std() < 0.01 * query_noise("learned", noise).std()
+    blank = query_noise("learned", np.full((128, 128), level, np.uint8), Networks())
+    assert blank.std() < 0.01 * query_noise("learned", noise, Networks()).std()
 
 
 def test_the_shipped_weights_are_small_and_their_cameras_credited():
-    assert SHIPPED.stat().st_size < 5e6
+    assert shipped("extractor").path.stat().st_size < 5e6
     credits = (Path(__file__).parents[1] / "saved_models" / "extractor.md").read_text()
-    cameras = Archive(SHIPPED).card(ExtractorCard).photos
+    cameras = shipped("extractor").card(ExtractorCard).photos
     assert cameras
     assert all(f"`{name}`" in credits for name in cameras)
 
@@ -85,11 +83,11 @@ def test_a_second_look_never_dismisses_a_trace(lab, monkeypatch):
     pattern = Library(lab.library).array(
         Library(lab.library).camera("a"), stored(lab.library).values
     )
-    noise = query_noise("learned", photo)
+    noise = query_noise("learned", photo, Networks())
     monkeypatch.setattr(
         "tfforensics.casework.query.query_noise",
-        lambda extractor, luma: (
-            noise.copy() if extractor == "learned" else query_noise(extractor, luma)
+        lambda extractor, *rest: (
+            noise.copy() if extractor == "learned" else query_noise(extractor, *rest)
         ),
     )
     traced = [np.clip(photo * (1 + gain * pattern), 0, 255) for gain in np.linspace(0.02, 0.2, 19)]
@@ -149,7 +147,7 @@ def test_a_fingerprint_is_rebuilt_and_never_mixed(lab, tmp_path):
     np.testing.assert_allclose(*values, atol=1e-3 * values[0].std())
     assert (stored(changed).extractor, stored(changed).weights) == (
         "learned",
-        Archive(SHIPPED).sha256,
+        shipped("extractor").sha256,
     )
     [group] = tfforensics.cameras(library=changed)[0].calibration
     assert (group.photos, group.predictor_photos) == (3, 0)
@@ -158,7 +156,7 @@ def test_a_fingerprint_is_rebuilt_and_never_mixed(lab, tmp_path):
 def test_other_weights_are_not_added_to(lab, tmp_path):
     tfforensics.enroll("a", lab.flats("a")[:5], library=tmp_path, extractor="learned")
     [manifest] = tmp_path.glob("cameras/*/camera.json")
-    manifest.write_text(manifest.read_text().replace(Archive(SHIPPED).sha256, "0" * 64))
+    manifest.write_text(manifest.read_text().replace(shipped("extractor").sha256, "0" * 64))
     assert tfforensics.identify(lab.queries("a")[0], library=tmp_path)[0].camera == "a"
     with pytest.raises(tfforensics.LibraryError, match="another release"):
         tfforensics.enroll("a", lab.flats("a"), library=tmp_path)
@@ -215,5 +213,5 @@ def test_the_recipe_trains_an_extractor(lab, tmp_path):
     archive = Archive(trained.path)
     assert (trained.cameras, archive.card(ExtractorCard).photos) == (("a",), {"a": 8})
     assert trained.history[1].validation_loss < trained.history[0].validation_loss < 0
-    shapes = [[w.shape for w in each.model().weights] for each in (archive, Archive(SHIPPED))]
+    shapes = [[w.shape for w in each.model().weights] for each in (archive, shipped("extractor"))]
     assert shapes[0] == shapes[1]

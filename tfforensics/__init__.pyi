@@ -11,6 +11,9 @@ from .casework.catalogue import remove_camera as remove_camera
 from .casework.classification import Classification as Classification
 from .casework.classification import ModelScore as ModelScore
 from .casework.classifier_training import TrainedModel as TrainedModel
+from .casework.deployment import ExportedModel as ExportedModel
+from .casework.deployment import export as export
+from .casework.deployment import serve as serve
 from .casework.enrolment import Enrolment as Enrolment
 from .casework.enrolment import enroll as enroll
 from .casework.extractor_training import TrainedExtractor as TrainedExtractor
@@ -29,6 +32,7 @@ from .casework.lens_findings import Vignetting as Vignetting
 from .casework.lens_training import TrainedLensModel as TrainedLensModel
 from .casework.localisation import Localisation as Localisation
 from .casework.localisation import locate as locate
+from .casework.networks import ModelUse as ModelUse
 from .casework.quality import FingerprintSummary as FingerprintSummary
 from .casework.training import train as train
 from .casework.verdicts import Score as Score
@@ -36,8 +40,11 @@ from .errors import ForensicsError as ForensicsError
 from .errors import LibraryError as LibraryError
 from .errors import ModelError as ModelError
 from .errors import PhotoError as PhotoError
+from .errors import ServerError as ServerError
 from .errors import UsageError as UsageError
 from .forgery.layout import Region as Region
 from .photos import open_photo as open_photo
+from .serving.address import Server as Server
+from .serving.address import Tls as Tls
 
 __version__: str

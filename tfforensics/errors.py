@@ -17,5 +17,9 @@ class ModelError(ForensicsError):
     """A trained model cannot be read or written."""
 
 
+class ServerError(ForensicsError):
+    """A model server cannot be started or reached, or does not have what is asked of it."""
+
+
 class UsageError(ForensicsError):
     """The call itself is wrong, such as one that names a camera that is not enrolled."""

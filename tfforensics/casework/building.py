@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tfforensics.arrays import Floats, Pixels, Shape, turned
 from tfforensics.casework.batch import Failure, Identity, PhotoResult, Step, each_photo
 from tfforensics.casework.extractors import Extractor, maker_of, reference_share
+from tfforensics.casework.networks import Networks
 from tfforensics.casework.stored import load_sums, store_fingerprint
 from tfforensics.errors import PhotoError
 from tfforensics.library import Draft, Library, Reference
@@ -63,6 +64,7 @@ class Builder:
         library: Library,
         draft: Draft,
         shape: Shape,
+        networks: Networks,
         *,
         turns: bool,
         model: str | None,
@@ -73,6 +75,7 @@ class Builder:
         `extractor` makes a new fingerprint. A stored one is added to by its own.
         """
         self._draft, self._turns, self._model = draft, turns, model
+        self._networks = networks
         stored = next(iter(draft.camera.fitting(shape, turns=turns)), None)
         self._extractor = maker_of(stored) if stored else extractor
         self._shape = stored.shape if stored else shape
@@ -187,8 +190,8 @@ class Builder:
         turn_of = {look.candidate.identity["sha256"]: turn for look, turn in kept}
         sources = [look.candidate.source for look, _ in kept]
         area = self._shape[0] * self._shape[1]
-        shares = each_photo(partial(share_of, self._extractor, turn_of), sources, pixels_each=area)
-        shares = step.count(shares)
+        work = partial(share_of, self._extractor, self._networks, turn_of)
+        shares = step.count(each_photo(work, sources, pixels_each=area))
         for look, turn in kept:
             share = next(shares)
             candidate, known = look.candidate, look.candidate.identity
@@ -215,9 +218,11 @@ class Builder:
         return None not in (candidate.model, self._model) and candidate.model != self._model
 
 
-def share_of(extractor: Extractor, turn_of: dict[str, int], photo: Photo) -> tuple[Floats, Pixels]:
+def share_of(
+    extractor: Extractor, networks: Networks, turn_of: dict[str, int], photo: Photo
+) -> tuple[Floats, Pixels]:
     """Return a reference's share and luma, at the turn that its hash has in `turn_of`."""
     if photo.sha256 not in turn_of:
         raise PhotoError("the file changed while it was being enrolled")
     luma = turned(photo.luma(), turn_of[photo.sha256])
-    return reference_share(extractor, luma), luma
+    return reference_share(extractor, luma, networks), luma

@@ -9,8 +9,9 @@ from tfforensics.arrays import size_text
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.extractors import Choice, Extractor, checked, weights_of
 from tfforensics.casework.iso_groups import ADVISED_PHOTOS, IsoGroup, summarise_groups
+from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.casework.query import Query
-from tfforensics.casework.stored import independent_of, measure_cells
+from tfforensics.casework.stored import measure_cells
 from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE, best_turn
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.forgery.expectation import Readings
@@ -39,6 +40,7 @@ class Calibration:
     camera: str
     photos: tuple[CalibrationResult | Failure, ...]
     groups: tuple[IsoGroup, ...]
+    models: tuple[ModelUse, ...]
 
 
 def calibrate(
@@ -49,6 +51,7 @@ def calibrate(
     library: LibraryPath = None,
     turns: bool = True,
     extractor: Choice = "auto",
+    server: Remote = None,
     progress: Progress | None = None,
 ) -> Calibration:
     """Add untouched, ordinary photos to an enrolled camera's predictors and ISO index.
@@ -64,17 +67,18 @@ def calibrate(
     library : the camera library's folder.
     turns : also try each photo turned by quarters.
     extractor : ``"wavelet"`` trains only that one's predictors. The others train the network's too.
+    server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
     progress : called as the work advances.
     """
     if iso is not None and iso < 1:
         raise UsageError(f"An ISO speed is a positive number, unlike {iso}.")
-    both = checked(extractor) != "wavelet"
+    both, networks = checked(extractor) != "wavelet", Networks(server)
     sources, store = find_photos(photos), Library(library)
     store.camera(camera)
     results: list[CalibrationResult | Failure] = []
     with store.changing(camera) as draft:
         added: dict[str, CalibrationPhoto] = {}
-        measured = each_photo(partial(_measure, store, draft, iso, turns, both), sources)
+        measured = each_photo(partial(_measure, store, draft, iso, turns, both, networks), sources)
         for outcome in Step(progress, "Calibrating", len(sources)).count(measured):
             result, record = (outcome, None) if isinstance(outcome, Failure) else outcome
             if isinstance(result, CalibrationResult) and result.sha256 in added:
@@ -96,11 +100,17 @@ def calibrate(
                 "used, but is less exact.",
                 *(group.iso, group.predictor_photos, ADVISED_PHOTOS),
             )
-    return Calibration(draft.camera.name, tuple(results), groups)
+    return Calibration(draft.camera.name, tuple(results), groups, networks.used)
 
 
 def _measure(
-    library: Library, draft: Draft, given: int | None, turns: bool, both: bool, photo: Photo
+    library: Library,
+    draft: Draft,
+    given: int | None,
+    turns: bool,
+    both: bool,
+    networks: Networks,
+    photo: Photo,
 ) -> tuple[CalibrationResult, CalibrationPhoto | None]:
     camera, iso = draft.camera, given or photo.metadata.iso
     photo.require_min_side()
@@ -119,8 +129,8 @@ def _measure(
     jpeg_step, trainings = photo.header.jpeg_step, dict[str, Training]()
     reason = f"Added to the ISO index only: the camera has no {size_text(photo.shape)} fingerprint."
     if fingerprint:
-        query = Query(photo, iso=iso, keep_noise=True)
-        own = independent_of(library, camera, fingerprint, photo.sha256, query.luma)
+        query = Query(photo, networks, iso=iso, keep_noise=True)
+        own = query.independent(library, camera, fingerprint)
         score = best_turn(query.scores(camera, own, turns=turns))
         if score.pce < TRACE_PCE and score.expected_pce > _SURELY_DUE:
             reason = "It lacks this camera's fingerprint, and is clear enough to show it."

@@ -14,6 +14,7 @@ from tfforensics.casework.batch import PhotoResult, identity
 from tfforensics.casework.distances import Measure, probabilities
 from tfforensics.casework.extractors import Choice
 from tfforensics.casework.gallery import Gallery, Identification
+from tfforensics.casework.networks import ModelUse
 from tfforensics.casework.query import Query
 from tfforensics.casework.verdicts import Decision, Verdict
 from tfforensics.library import Library
@@ -49,6 +50,7 @@ class Classification(PhotoResult):
     width: int
     height: int
     extractor: str
+    models: tuple[ModelUse, ...]
     accepted: bool
     method: str
     model_sha256: str
@@ -58,15 +60,11 @@ class Classifier:
     """A model from `train`, with the fingerprints that were stored beside it."""
 
     def __init__(self, path: str | os.PathLike[str], *, turns: bool, extractor: Choice) -> None:
-        archive = Archive(path)
+        self._archive = archive = Archive(path)
         self._card = card = archive.card(ClassifierCard)
-        self._sha256 = archive.sha256
         library = Library(archive.path.parent / card.fingerprints)
         self._gallery = Gallery(library, turns=turns, extractor=extractor)
-        patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
-        from tfforensics.serving.local import LocalNetwork
-
-        self._measure = Measure(LocalNetwork(archive.model()), card.preprocessing, patterns)
+        self._patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
 
     def identify(self, query: Query) -> Classification:
         photo, sensor = query.photo, self._gallery.identify(query)
@@ -88,9 +86,10 @@ class Classifier:
             width=sensor.width,
             height=sensor.height,
             extractor=sensor.extractor,
+            models=query.networks.used,
             accepted=accepted,
             method=self._card.method,
-            model_sha256=self._sha256,
+            model_sha256=self._archive.sha256,
         )
 
     def _scores(self, query: Query, turn: int) -> tuple[ModelScore, ...]:
@@ -98,7 +97,8 @@ class Classifier:
             return ()
         steps = self._card.preprocessing
         residual = steps.residual(steps.middle(turned(query.photo.rgb(), turn)))
-        distances = self._measure.distances(residual) / self._card.spread
+        measure = Measure(query.networks.get(self._archive), steps, self._patterns)
+        distances = measure.distances(residual) / self._card.spread
         order = [i for i in np.argsort(distances, kind="stable") if np.isfinite(distances[i])]
         shares = probabilities(distances[order]) if order else np.empty(0)
         return tuple(

@@ -10,7 +10,7 @@ from tfforensics.casework.extractors import Extractor, weights_of
 from tfforensics.casework.iso_groups import iso_groups
 from tfforensics.casework.method import Method
 from tfforensics.casework.query import Query
-from tfforensics.casework.stored import independent_of, measure_cells
+from tfforensics.casework.stored import measure_cells
 from tfforensics.forgery import detector, mrf
 from tfforensics.forgery.findings import Findings
 from tfforensics.forgery.predictor import Blocks, Predictor
@@ -36,7 +36,7 @@ def detect(
     [fingerprint] = camera.fitting(photo.shape[::-1] if turn % 2 else photo.shape, turns=False)
     extractor = _extractor(method, camera, fingerprint.shape)
     noise, luma = query.take_aligned(turn, extractor)
-    own = independent_of(library, camera, fingerprint, photo.sha256, query.luma)
+    own = query.independent(library, camera, fingerprint)
     cells = measure_cells(library, camera, own, noise, luma)
     del noise, own
     groups = {

@@ -8,6 +8,7 @@ from tfforensics.arrays import Shape, size_text
 from tfforensics.casework.batch import Failure, Identity, Progress, Step, each_photo, identity
 from tfforensics.casework.building import Builder, Candidate, Outcomes, ReferenceResult
 from tfforensics.casework.extractors import Choice, Extractor, checked
+from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.casework.quality import FingerprintSummary, summarise
 from tfforensics.casework.rebuilding import rebuild
 from tfforensics.errors import PhotoError
@@ -24,6 +25,7 @@ class Enrolment:
     camera: str
     photos: tuple[ReferenceResult | Failure, ...]
     fingerprints: tuple[FingerprintSummary, ...]
+    models: tuple[ModelUse, ...]
 
 
 def enroll(
@@ -33,6 +35,7 @@ def enroll(
     library: LibraryPath = None,
     turns: bool = True,
     extractor: Choice = "auto",
+    server: Remote = None,
     progress: Progress | None = None,
 ) -> Enrolment:
     """Build a camera's fingerprint from flat or ordinary photos, or add them to it.
@@ -48,19 +51,22 @@ def enroll(
     turns : find out which references are stored turned by quarters, and turn them back.
     extractor : ``"auto"`` keeps a fingerprint's own, and makes a new one with the wavelet. Naming
         another than its own rebuilds a fingerprint, which needs all of its references.
+    server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
     progress : called as the work advances.
     """
     sources = find_photos(photos)
-    store = Library(library)
+    store, networks = Library(library), Networks(server)
     maker: Extractor = "learned" if checked(extractor) == "learned" else "wavelet"
     with store.changing(camera) as draft:
         if extractor != "auto":
-            rebuild(store, draft, maker, sources, progress)
+            rebuild(store, draft, maker, networks, sources, progress)
         candidates, outcomes = _read_headers(sources, draft.camera, turns, progress)
         model = _usual_model(draft.camera, candidates)
         steps = [Step(progress, name, len(candidates)) for name in ("Checking", "Adding")]
         for shape, group in _by_size(candidates, turns):
-            builder = Builder(store, draft, shape, turns=turns, model=model, extractor=maker)
+            builder = Builder(
+                store, draft, shape, networks, turns=turns, model=model, extractor=maker
+            )
             batches = math.ceil(len(group) / _BATCH)
             for first in range(batches):  # strided, so that every batch is a fair sample
                 outcomes |= builder.add(group[first::batches], *steps)
@@ -69,6 +75,7 @@ def enroll(
         draft.camera.name,
         tuple(outcomes[index] for index in range(len(sources))),
         tuple(map(summarise, draft.camera.fingerprints)),
+        networks.used,
     )
 
 

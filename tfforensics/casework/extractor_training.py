@@ -90,8 +90,9 @@ def train_extractor(
 def _fit(
     sources: list[Source], plan: Schedule, shop: Workshop, progress: Progress | None
 ) -> tuple[Any, list[Epoch]]:
-    from tfforensics.models.extractor import extractor, in_role
+    from tfforensics.models.extractor import extractor
     from tfforensics.models.fitting import Task, fit
+    from tfforensics.models.signatures import signatures
     from tfforensics.serving.local import LocalNetwork
 
     def stage(name: str, build: Callable[[], Task], schedule: Schedule) -> tuple[Any, list[Epoch]]:
@@ -108,7 +109,7 @@ def _fit(
 
     first, early = stage("query", extractor, replace(plan, epochs=max(1, plan.epochs // 4)))
     query = partial(
-        learned_residual, network=LocalNetwork(in_role(first, "query")), tile=2 * WINDOW
+        learned_residual, network=LocalNetwork(signatures(first)["query"].model), tile=2 * WINDOW
     )
     for index, source in enumerate(Step(progress, "Extracting", len(sources)).count(sources)):
         patterns, _ = _patterns([shot.luma for shot in source.shots], shop.scratch, "query", query)

@@ -1,24 +1,17 @@
 """The two noise extractors, and the choice between them."""
 
-import threading
-from functools import cache
-from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 from tfforensics.arrays import Floats, Pixels
 from tfforensics.casework.method import Choice as Choice
+from tfforensics.casework.networks import Networks, shipped
 from tfforensics.errors import LibraryError, UsageError
 from tfforensics.library import Fingerprint
-from tfforensics.models.archive import Archive
 from tfforensics.prnu.fingerprint import weigh, weighted_residual
-from tfforensics.prnu.learned import Role, learned_residual
+from tfforensics.prnu.learned import learned_residual
 from tfforensics.prnu.wavelet import residual
-from tfforensics.serving import Network
 
 Extractor: TypeAlias = Literal["wavelet", "learned"]
-
-SHIPPED = Path(__file__).parents[1] / "weights" / "extractor.keras"
-_loading = threading.Lock()
 
 
 def checked(choice: Choice) -> Choice:
@@ -27,22 +20,23 @@ def checked(choice: Choice) -> Choice:
     return choice
 
 
-def query_noise(extractor: Extractor, luma: Pixels) -> Floats:
+def query_noise(extractor: Extractor, luma: Pixels, networks: Networks) -> Floats:
     """Return the residual that is laid on a fingerprint. Either kind suits any fingerprint."""
-    return residual(luma) if extractor == "wavelet" else learned_residual(luma, _network("query"))
+    if extractor == "wavelet":
+        return residual(luma)
+    return learned_residual(luma, networks.get(shipped("extractor"), "query"))
 
 
-def reference_share(extractor: Extractor, luma: Pixels) -> Floats:
+def reference_share(extractor: Extractor, luma: Pixels, networks: Networks) -> Floats:
     """Return a photo's share of a fingerprint. All of one fingerprint's are of one kind."""
     if extractor == "wavelet":
         return weighted_residual(luma)
-    return weigh(learned_residual(luma, _network("reference")), luma)
+    return weigh(learned_residual(luma, networks.get(shipped("extractor"), "reference")), luma)
 
 
-@cache
 def weights_of(extractor: Extractor) -> str | None:
     """Return the SHA-256 of an extractor's weights, which the library records."""
-    return Archive(SHIPPED).sha256 if extractor == "learned" else None
+    return shipped("extractor").sha256 if extractor == "learned" else None
 
 
 def maker_of(fingerprint: Fingerprint) -> Extractor:
@@ -54,21 +48,3 @@ def maker_of(fingerprint: Fingerprint) -> Extractor:
             "its references again with --extractor learned."
         )
     return maker
-
-
-def _network(role: Role) -> Network:
-    with _loading:
-        return _loaded(role)
-
-
-@cache
-def _loaded(role: Role) -> Network:
-    from tfforensics.models.extractor import in_role
-    from tfforensics.serving.local import LocalNetwork
-
-    return LocalNetwork(in_role(_model(), role))
-
-
-@cache
-def _model() -> Any:
-    return Archive(SHIPPED).model()

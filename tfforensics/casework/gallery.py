@@ -1,14 +1,14 @@
 """Comparing a photo with the fingerprints in a library."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from tfforensics.arrays import size_text
 from tfforensics.casework.batch import PhotoResult, identity
 from tfforensics.casework.extractors import Choice, Extractor, checked
+from tfforensics.casework.networks import ModelUse
 from tfforensics.casework.query import Query
-from tfforensics.casework.stored import independent_of
 from tfforensics.casework.verdicts import (
     MATCH_PCE,
     Decision,
@@ -31,7 +31,7 @@ class Identification(PhotoResult):
 
     `scores` has every camera of a fitting size, best first. `threshold` is the PCE that a match
     needed. `reference_of` names the cameras that have this very picture among their references.
-    `extractor` gave the photo's residual for these scores.
+    `extractor` gave the photo's residual for these scores. `models` are the networks that ran.
     """
 
     verdict: Verdict
@@ -43,6 +43,7 @@ class Identification(PhotoResult):
     width: int
     height: int
     extractor: Extractor
+    models: tuple[ModelUse, ...]
 
 
 class Gallery:
@@ -68,7 +69,7 @@ class Gallery:
             second, _ = self._identify(query, "learned", looks=2)
             if second.verdict != "no-match":  # a trace that one extractor saw is not dismissed
                 return second
-        return result
+        return replace(result, models=query.networks.used)
 
     def _identify(
         self, query: Query, extractor: Extractor, *, looks: int
@@ -109,12 +110,13 @@ class Gallery:
             width=photo.shape[1],
             height=photo.shape[0],
             extractor=extractor,
+            models=query.networks.used,
         ), decision.faint
 
     def _scores(self, query: Query, extractor: Extractor, camera: Camera) -> list[Score]:
         scores = []
         for fingerprint in camera.fitting(query.photo.shape, turns=self._turns):
-            own = independent_of(self._library, camera, fingerprint, query.photo.sha256, query.luma)
+            own = query.independent(self._library, camera, fingerprint)
             scores += query.scores(camera, own, turns=self._turns, extractor=extractor)
         return scores
 

@@ -7,6 +7,7 @@ from tfforensics.casework.batch import Failure, Progress, Step, each_photo
 from tfforensics.casework.classification import Classification, Classifier
 from tfforensics.casework.extractors import Choice
 from tfforensics.casework.gallery import Gallery, Identification
+from tfforensics.casework.networks import Networks, Remote
 from tfforensics.casework.query import Query
 from tfforensics.library import Library, LibraryPath
 from tfforensics.photos import Sources, find_photos
@@ -19,6 +20,7 @@ def identify(
     turns: bool = True,
     extractor: Choice = "auto",
     model: str | os.PathLike[str] | None = None,
+    server: Remote = None,
     progress: Progress | None = None,
 ) -> list[Identification | Classification | Failure]:
     """Say which enrolled camera took each photo.
@@ -32,6 +34,7 @@ def identify(
         evidence is too faint to decide.
     model : a folder from `train`. Its cameras are used in place of the library's, and each
         result is a `Classification`.
+    server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
     progress : called as the work advances.
 
     Returns
@@ -45,6 +48,7 @@ def identify(
             turns=turns,
             extractor=extractor,
             model=model,
+            server=server,
             progress=progress,
         )
     )
@@ -57,14 +61,15 @@ def iter_identify(
     turns: bool = True,
     extractor: Choice = "auto",
     model: str | os.PathLike[str] | None = None,
+    server: Remote = None,
     progress: Progress | None = None,
 ) -> Iterator[Identification | Classification | Failure]:
     """Do as `identify`, but yield each result as soon as it is ready."""
-    sources = find_photos(photos)
+    sources, networks = find_photos(photos), Networks(server)
     judge = (
         Gallery(Library(library), turns=turns, extractor=extractor)
         if model is None
         else Classifier(model, turns=turns, extractor=extractor)
     )
-    results = each_photo(lambda photo: judge.identify(Query(photo)), sources)
+    results = each_photo(lambda photo: judge.identify(Query(photo, networks)), sources)
     return Step(progress, "Identifying", len(sources)).count(results)

@@ -12,6 +12,7 @@ from tfforensics.arrays import Pixels, size_text
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.lens_detectors import Autoencoder, Detector, LensReader, Reading
 from tfforensics.casework.lens_findings import Distortion, Vignetting, distortion_of, vignetting_of
+from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.casework.outputs import output_folder, output_stem, save_picture
 from tfforensics.errors import UsageError
 from tfforensics.optics.distortion import Warp
@@ -50,8 +51,7 @@ class LensAnalysis(PhotoResult):
     width: int
     height: int
     detector: Detector
-    method: str
-    model_sha256: str
+    models: tuple[ModelUse, ...]
 
 
 def lens(
@@ -64,6 +64,7 @@ def lens(
     model: str | os.PathLike[str] | None = None,
     gamma: float = 0.5,
     threshold: float | None = None,
+    server: Remote = None,
     progress: Progress | None = None,
 ) -> list[LensAnalysis | Failure]:
     """Detect and measure vignetting and distortion, with no reference photo.
@@ -80,10 +81,11 @@ def lens(
     model : a folder from `train`, in place of a shipped network.
     gamma : the probability from which a pixel is in the mask.
     threshold : replaces the model's own for the reconstruction error. The paper's is 10.
+    server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
     progress : called as the work advances.
     """
     reader = LensReader(detector, autoencoder, model, gamma, threshold)
-    return list(lens_each(photos, reader, pool, out, progress))
+    return list(lens_each(photos, reader, pool, out, server, progress))
 
 
 def lens_each(
@@ -91,13 +93,14 @@ def lens_each(
     reader: LensReader,
     pool: bool,
     out: str | os.PathLike[str] | None,
+    server: Remote,
     progress: Progress | None,
 ) -> Iterator[LensAnalysis | Failure]:
     """Do as `lens`, but unless they are pooled, yield each result as soon as it is ready."""
     if pool and reader.detector != "measure":
         raise UsageError("Only the detector measure can pool photos.")
     sources, folder = find_photos(photos), None if out is None else output_folder(out)
-    work = partial(_analyse, reader, folder)
+    work = partial(_analyse, reader, Networks(server), folder)
     answers = Step(progress, "Measuring", len(sources)).count(each_photo(work, sources))
     if pool:
         return _pooled(list(answers))
@@ -105,7 +108,7 @@ def lens_each(
 
 
 def _analyse(
-    reader: LensReader, out: Path | None, photo: Photo
+    reader: LensReader, networks: Networks, out: Path | None, photo: Photo
 ) -> tuple[LensAnalysis, Evidence | None]:
     answer = partial(
         LensAnalysis,
@@ -114,17 +117,17 @@ def _analyse(
         width=photo.shape[1],
         height=photo.shape[0],
         detector=reader.detector,
-        method=reader.card.method,
-        model_sha256=reader.archive.sha256,
     )
     rgb = shrunk(photo.reduced(REACH), REACH)
     if doubt := _unfit(photo):
         light, bend = Vignetting("inconclusive", doubt), Distortion("inconclusive", doubt)
-        return answer(vignetting=light, distortion=bend, edges=0, pictures={}), None
-    reading = reader.read(rgb, photo.shape)
+        return answer(vignetting=light, distortion=bend, edges=0, pictures={}, models=()), None
+    networks = networks.afresh()
+    reading = reader.read(rgb, photo.shape, networks)
     return answer(
         vignetting=reading.vignetting,
         distortion=reading.distortion,
+        models=networks.used,
         edges=len(reading.edges),
         pictures=_draw(photo, rgb, reading, out) if out else {},
     ), reading.evidence

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from tfforensics.arrays import Floats, Mask, Pixels, Shape
-from tfforensics.casework import networks
+from tfforensics.arrays import Doubles, Floats, Mask, Pixels, Shape
 from tfforensics.casework.lens_findings import Distortion, Vignetting, distortion_of, vignetting_of
+from tfforensics.casework.networks import Networks, shipped
 from tfforensics.errors import UsageError
 from tfforensics.models.archive import Archive
 from tfforensics.models.card import LensCard
@@ -34,7 +34,7 @@ class Reading:
     vignetting: Vignetting
     distortion: Distortion
     masks: Mask
-    edges: Floats
+    edges: Doubles
     evidence: Evidence | None = None
 
 
@@ -58,7 +58,7 @@ class LensReader:
                 "gamma must lie between 0 and 1, and a threshold must not be negative."
             )
         name = f"lens-{autoencoder}" + "-reconstruction" * (detector == "reconstruction")
-        self.archive = networks.shipped(name) if model is None else Archive(model)
+        self.archive = shipped(name) if model is None else Archive(model)
         self.card = self.archive.card(LensCard)
         offered = _offered(self.card)
         if detector and detector not in offered:
@@ -67,9 +67,9 @@ class LensReader:
         self._gamma = gamma
         self._threshold = (self.card.threshold or 0) if threshold is None else threshold
 
-    def read(self, rgb: Pixels, shape: Shape) -> Reading:
+    def read(self, rgb: Pixels, shape: Shape, networks: Networks) -> Reading:
         """Judge the 8-bit, shrunk pixels of a photo of `shape`."""
-        thumb, network = planes.thumbnail(rgb), networks.loaded(self.archive)
+        thumb, network = planes.thumbnail(rgb), networks.get(self.archive)
         if self.detector == "reconstruction":
             picture = planes.small(thumb)
             return self._by_error(planes.squared_error(picture, network(picture[None])[0]))
@@ -95,7 +95,7 @@ class LensReader:
             reading = Reading(
                 replace(light, reason=_DARK_CORNERS) if dark else light, bend, masks, used, evidence
             )
-        return reading if self.detector == "measure" else _by_masks(reading, shape)
+        return reading if self.detector == "measure" else _by_masks(reading, shape, self.card)
 
     def _by_error(self, error: Floats) -> Reading:
         verdict: Verdict = "present" if error.mean() > self._threshold else "absent"
@@ -116,15 +116,18 @@ def _offered(card: LensCard) -> list[Detector]:
     return ["measure", "mask"] if card.masked < len(card.photos) / 2 else ["mask"]
 
 
-def _by_masks(reading: Reading, shape: Shape) -> Reading:
+def _by_masks(reading: Reading, shape: Shape, card: LensCard) -> Reading:
     """Call an aberration present where its mask is as large as that of the weakest that counts."""
     needed = vignetting.mask(vignetting.PRESENT, shape, _GRID).mean()
 
-    def judged(share: float) -> tuple[Verdict, str]:
+    def judged(name: str, share: float) -> tuple[Verdict, str]:
+        if name in card.untaught:
+            return "inconclusive", f"The model was trained with no masks of {name}."
         reason = f"The mask covers {share:.0%} of the frame, and {needed:.0%} counts as aberrated."
         return "present" if share >= needed else "absent", reason
 
-    (dark, why_dark), (bent, why_bent) = map(judged, reading.masks.mean(axis=(0, 1)))
+    shares = reading.masks.mean(axis=(0, 1))
+    (dark, why_dark), (bent, why_bent) = map(judged, ("vignetting", "distortion"), shares)
     kind = reading.distortion.kind if bent == "present" else None
     return replace(
         reading,

@@ -21,7 +21,7 @@ from tfforensics.optics.frame import shrunk
 from tfforensics.optics.planes import squared_error
 from tfforensics.photos import Photo, find_photos, open_photo
 
-_MASK_NAMES = (".vignetting", ".distortion")
+_ABERRATIONS = ("vignetting", "distortion")
 _FEWEST_PHOTOS = 4
 _VALIDATION_EVERY = 10
 _MOST_VIEWS, _VIEWS_IN_ALL = 24, 25_000
@@ -42,7 +42,7 @@ class TrainedLensModel:
 class _Scene:
     sha256: str
     views: Path
-    masked: bool
+    masks: tuple[str, ...]
 
 
 def schedule_for(kind: LensKind) -> Schedule:
@@ -84,8 +84,10 @@ def train_lens(
         files = [each.views for each in scenes]
         shop = Workshop(folder, digest(method, kind, plan, [each.name for each in files])[:12])
         model, history, threshold = _fit(method, kind, files, plan, alpha, shop, progress)
-        masked, hashes = sum(each.masked for each in scenes), tuple(sorted(unique))
-        shop.store(model, LensCard(method, kind, masked, threshold, plan, tuple(history), hashes))
+        masked, hashes = sum(bool(each.masks) for each in scenes), tuple(sorted(unique))
+        untaught = set(_ABERRATIONS).difference(*(each.masks or _ABERRATIONS for each in scenes))
+        card = LensCard(method, kind, masked, threshold, plan, tuple(history), hashes, (*untaught,))
+        shop.store(model, card)
         Workshop(folder, "views").clear()
     return TrainedLensModel(str(shop.model), len(scenes), masked, tuple(history), failures)
 
@@ -95,7 +97,7 @@ def _listed(root: Path) -> tuple[list[Path], dict[Path, Path]]:
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder. It should hold photos.")
     paths = [Path(str(each)) for each in find_photos(root)]
-    masks = {_stem(path): path for path in paths if _stem(path).suffix in _MASK_NAMES}
+    masks = {_stem(path): path for path in paths if _stem(path).suffix[1:] in _ABERRATIONS}
     photos = [path for path in paths if _stem(path) not in masks]
     stems = set(map(_stem, photos))
     for stem, path in masks.items():
@@ -112,7 +114,7 @@ def _prepare(
     store: Path, masks: dict[Path, Path], count: int, kind: LensKind, photo: Photo
 ) -> _Scene:
     photo.require_min_side()
-    paths = [masks.get(Path(f"{_stem(Path(photo.path))}{name}")) for name in _MASK_NAMES]
+    paths = [masks.get(Path(f"{_stem(Path(photo.path))}.{name}")) for name in _ABERRATIONS]
     given = [open_photo(path) if path else None for path in paths]
 
     def views() -> Floats:
@@ -124,8 +126,9 @@ def _prepare(
         bent = kind == "mask"
         return np.stack([aberrations.varied_view(rgb, random, bent=bent) for _ in range(count)])
 
+    named = tuple(name for name, mask in zip(_ABERRATIONS, given, strict=True) if mask)
     ingredients = ("lens", kind, count, photo.sha256, [mask and mask.sha256 for mask in given])
-    return _Scene(photo.sha256, cached(store, ingredients, views), any(given))
+    return _Scene(photo.sha256, cached(store, ingredients, views), named)
 
 
 def _marked(mask: Photo, photo: Photo) -> Mask:

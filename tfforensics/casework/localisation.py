@@ -15,6 +15,7 @@ from tfforensics.casework.gallery import Gallery
 from tfforensics.casework.iso_groups import ADVISED_PHOTOS
 from tfforensics.casework.iso_inference import infer_iso
 from tfforensics.casework.method import BETA, P0, Choice, DetectorName, Method, PredictorChoice
+from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.casework.outputs import output_folder, output_stem, save_picture
 from tfforensics.casework.query import Query
 from tfforensics.forgery import pictures
@@ -60,6 +61,7 @@ class Localisation(PhotoResult):
     testable_share: float
     smallest_region: int | None
     extractor: str | None
+    models: tuple[ModelUse, ...]
 
 
 def locate(
@@ -74,6 +76,7 @@ def locate(
     predictor: PredictorChoice = "inferred",
     beta: float = BETA,
     p0: float = P0,
+    server: Remote = None,
     progress: Progress | None = None,
 ) -> list[Localisation | Failure]:
     """Find the regions of each photo that lack its camera's fingerprint.
@@ -90,10 +93,11 @@ def locate(
     predictor : that of the ``"inferred"`` ISO speed. For comparison: that of a given speed, one
         ``"mixed"`` from all speeds, or one from the photo alone (``"self"``).
     beta, p0 : the MRF's price for a pixel of boundary, and its prior that a pixel is forged.
+    server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
     progress : called as the work advances.
     """
     method = Method(detector, predictor, beta, p0, extractor)
-    return list(locate_each(photos, out, camera, library, turns, method, progress))
+    return list(locate_each(photos, out, camera, library, turns, method, server, progress))
 
 
 def locate_each(
@@ -103,21 +107,23 @@ def locate_each(
     library: LibraryPath,
     turns: bool,
     method: Method,
+    server: Remote,
     progress: Progress | None,
 ) -> Iterator[Localisation | Failure]:
     """Do as `locate`, but yield each result as soon as it is ready."""
     sources, store = find_photos(photos), Library(library)
     gallery = Gallery(store, turns=turns, extractor=method.extractor, only=camera)
-    results = each_photo(partial(_locate, store, gallery, method, output_folder(out)), sources)
+    work = partial(_locate, store, gallery, method, Networks(server), output_folder(out))
+    results = each_photo(work, sources)
     return Step(progress, "Locating", len(sources)).count(results)
 
 
 def _locate(
-    library: Library, gallery: Gallery, method: Method, out: Path, photo: Photo
+    library: Library, gallery: Gallery, method: Method, networks: Networks, out: Path, photo: Photo
 ) -> Localisation:
     with ThreadPoolExecutor(1) as aside:
         colour = aside.submit(_from_colour, photo)
-        query = Query(photo, keep_noise=True)
+        query = Query(photo, networks, keep_noise=True)
         match, speed, turn = gallery.identify(query), None, 0
         if match.camera is None:
             doubt = f"Only a photo that matches a camera can be tested. {match.reason}"
@@ -160,6 +166,7 @@ def _locate(
         testable_share=round(layout.testable_share(), 3),
         smallest_region=detection.findings.reach,
         extractor=detection.extractor,
+        models=query.networks.used,
     )
 
 

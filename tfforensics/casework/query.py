@@ -2,10 +2,11 @@
 
 from tfforensics.arrays import Floats, Pixels, fitting_turns, turned
 from tfforensics.casework.extractors import Extractor, query_noise
+from tfforensics.casework.networks import Networks
 from tfforensics.casework.quality import expected_share
-from tfforensics.casework.stored import Independent
+from tfforensics.casework.stored import Independent, independent_of
 from tfforensics.casework.verdicts import Score
-from tfforensics.library import Camera
+from tfforensics.library import Camera, Fingerprint, Library
 from tfforensics.photos import Photo
 from tfforensics.prnu.fingerprint import evidence, weigh
 from tfforensics.prnu.pce import Probe
@@ -15,12 +16,21 @@ from tfforensics.prnu.strength import credit
 class Query:
     """With `keep_noise`, residuals outlive the scoring, at the cost of a copy of each."""
 
-    def __init__(self, photo: Photo, *, iso: int | None = None, keep_noise: bool = False) -> None:
-        self.photo = photo
+    def __init__(
+        self, photo: Photo, networks: Networks, *, iso: int | None = None, keep_noise: bool = False
+    ) -> None:
+        self.photo, self.networks = photo, networks.afresh()
         self.luma: Pixels = photo.luma()
         self._iso, self._keep_noise = iso or photo.metadata.iso, keep_noise
         self._noises: dict[tuple[Extractor, int], Floats] = {}
         self._probes: dict[tuple[Extractor, int], Probe] = {}
+
+    def independent(
+        self, library: Library, camera: Camera, fingerprint: Fingerprint
+    ) -> Independent:
+        return independent_of(
+            library, camera, fingerprint, self.photo.sha256, self.luma, self.networks
+        )
 
     def scores(
         self, camera: Camera, own: Independent, *, turns: bool, extractor: Extractor = "wavelet"
@@ -56,13 +66,13 @@ class Query:
         luma, noise = turned(self.luma, turn), self._noises.get((extractor, turn))
         self._noises.clear()
         self._probes.clear()
-        return query_noise(extractor, luma) if noise is None else noise, luma
+        return query_noise(extractor, luma, self.networks) if noise is None else noise, luma
 
     def _probe(self, extractor: Extractor, turn: int) -> Probe:
         key = extractor, turn
         if key not in self._probes:
             luma = turned(self.luma, turn)
-            noise = query_noise(extractor, luma)
+            noise = query_noise(extractor, luma, self.networks)
             if self._keep_noise:
                 self._noises[key] = noise.copy()
             if extractor == "wavelet":

@@ -8,6 +8,7 @@ from tfforensics.arrays import size_text
 from tfforensics.casework.batch import Failure, Progress, Step, each_photo
 from tfforensics.casework.building import share_of
 from tfforensics.casework.extractors import Extractor, weights_of
+from tfforensics.casework.networks import Networks
 from tfforensics.casework.stored import store_fingerprint
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.library import Draft, Fingerprint, Library
@@ -21,6 +22,7 @@ def rebuild(
     library: Library,
     draft: Draft,
     extractor: Extractor,
+    networks: Networks,
     given: list[Source],
     progress: Progress | None,
 ) -> None:
@@ -35,7 +37,9 @@ def rebuild(
         ):
             continue
         sources, sums = _references(old, given), Sums.zeros(old.shape)
-        work = partial(share_of, extractor, {each.sha256: each.turn for each in old.references})
+        work = partial(
+            share_of, extractor, networks, {each.sha256: each.turn for each in old.references}
+        )
         shares = each_photo(work, sources, pixels_each=sums.signal.size)
         for share in Step(progress, "Rebuilding", len(sources)).count(shares):
             if isinstance(share, Failure):

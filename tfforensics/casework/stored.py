@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tfforensics.arrays import Floats, Pixels, fitting_turns, turned
 from tfforensics.casework.extractors import Extractor, maker_of, reference_share, weights_of
+from tfforensics.casework.networks import Networks
 from tfforensics.forgery.cells import Cells
 from tfforensics.library import Camera, Draft, Fingerprint, Library, Reference
 from tfforensics.library.records import Accumulation
@@ -64,7 +65,12 @@ def measure_cells(
 
 
 def independent_of(
-    library: Library, camera: Camera, fingerprint: Fingerprint, sha256: str, luma: Pixels
+    library: Library,
+    camera: Camera,
+    fingerprint: Fingerprint,
+    sha256: str,
+    luma: Pixels,
+    networks: Networks,
 ) -> Independent:
     """Load a fingerprint, without this photo's share if it is a reference or a copy of one."""
     found = _own_reference(library, camera, fingerprint, sha256, luma)
@@ -74,7 +80,7 @@ def independent_of(
     reference, turn = found
     aligned = turned(luma, turn)
     estimate = load_sums(library, camera, fingerprint).estimate_without(
-        reference_share(maker_of(fingerprint), aligned), aligned
+        reference_share(maker_of(fingerprint), aligned, networks), aligned
     )
     if len(fingerprint.references) == 1:
         estimate.fill(0)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import tfforensics
-from tfforensics.cli import cameras, enroll, example, identify, iso, lens, locate, train
+from tfforensics.cli import cameras, enroll, example, identify, iso, lens, locate, serving, train
 from tfforensics.cli.output import note, show_log
 from tfforensics.errors import ForensicsError, UsageError
 
@@ -22,6 +22,8 @@ app.command()(locate.locate)
 app.command()(iso.iso)
 app.command()(lens.lens)
 app.command()(train.train)
+app.command()(serving.export)
+app.command()(serving.serve)
 app.add_typer(cameras.app, name="cameras")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Annotated
 
@@ -21,15 +20,23 @@ def enroll(
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
+    server: options.Server = None,
+    insecure: options.Insecure = False,
     as_json: options.Json = False,
 ) -> None:
     """Build a camera's fingerprint from flat or ordinary photos, or add to it."""
     with progress_bars() as progress:
         result = tfforensics.enroll(
-            camera, paths, library=library, turns=turns, extractor=extractor, progress=progress
+            camera,
+            paths,
+            library=library,
+            turns=turns,
+            extractor=extractor,
+            server=options.remote(server, insecure),
+            progress=progress,
         )
     fingerprints = [asdict(each) for each in result.fingerprints]
-    failed = _account(result.camera, result.photos, as_json, fingerprints=fingerprints)
+    failed = _account(result, as_json, fingerprints=fingerprints)
     if not as_json:
         print_fingerprints([(result.camera, each) for each in result.fingerprints])
     raise typer.Exit(int(failed))
@@ -42,6 +49,8 @@ def calibrate(
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
+    server: options.Server = None,
+    insecure: options.Insecure = False,
     as_json: options.Json = False,
 ) -> None:
     """Train a camera's ISO-specific predictors and ISO index on ordinary photos."""
@@ -53,25 +62,23 @@ def calibrate(
             library=library,
             turns=turns,
             extractor=extractor,
+            server=options.remote(server, insecure),
             progress=progress,
         )
-    failed = _account(result.camera, result.photos, as_json, groups=[*map(asdict, result.groups)])
+    failed = _account(result, as_json, groups=[*map(asdict, result.groups)])
     if not as_json:
         print_groups([(result.camera, each) for each in result.groups])
     raise typer.Exit(int(failed))
 
 
 def _account(
-    camera: str,
-    photos: Iterable[
-        tfforensics.ReferenceResult | tfforensics.CalibrationResult | tfforensics.Failure
-    ],
+    result: tfforensics.Enrolment | tfforensics.Calibration,
     as_json: bool,
     **summary: object,
 ) -> bool:
     """Say what became of the photos, and return whether any failed."""
     counts = Counter({"added": 0})
-    for photo in photos:
+    for photo in result.photos:
         if isinstance(photo, tfforensics.Failure):
             counts["failed"] += 1
             note(f"Error: {photo.path}: {photo.error}", "red")
@@ -82,7 +89,7 @@ def _account(
             elif photo.status == "added" and photo.reason != "Added.":
                 note(f"{photo.path}: {photo.reason}")
         if as_json:
-            print_json(photo, camera=camera, **summary)
+            print_json(photo, camera=result.camera, models=[*map(asdict, result.models)], **summary)
     if not as_json:
-        say(f"{camera}: " + ", ".join(f"{count} {word}" for word, count in counts.items()))
+        say(f"{result.camera}: " + ", ".join(f"{count} {word}" for word, count in counts.items()))
     return counts["failed"] > 0

@@ -22,12 +22,20 @@ def identify(
     model: Annotated[
         Path | None, Option(metavar="DIR", help="Use a model from `train`, and not the library.")
     ] = None,
+    server: options.Server = None,
+    insecure: options.Insecure = False,
     as_json: options.Json = False,
 ) -> None:
     """Say which enrolled camera took each photo."""
     report(
         lambda progress: tfforensics.iter_identify(
-            paths, library=library, turns=turns, extractor=extractor, model=model, progress=progress
+            paths,
+            library=library,
+            turns=turns,
+            extractor=extractor,
+            model=model,
+            server=options.remote(server, insecure),
+            progress=progress,
         ),
         ["Verdict", "Scores (probability)" if model else "Scores (PCE)", "Reason"],
         _row,

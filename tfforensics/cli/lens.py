@@ -24,6 +24,8 @@ def lens(
         Path | None, Option(metavar="DIR", help="Write the masks, profiles and edges here.")
     ] = None,
     model: Annotated[Path | None, Option(metavar="DIR", help="Use a model from `train`.")] = None,
+    server: options.Server = None,
+    insecure: options.Insecure = False,
     as_json: options.Json = False,
     detector: Annotated[
         Literal["measure", "mask", "reconstruction"] | None,
@@ -49,7 +51,9 @@ def lens(
 
     reader = LensReader(detector, autoencoder, model, gamma, threshold)
     report(
-        lambda progress: lens_each(paths, reader, pool, out, progress),
+        lambda progress: lens_each(
+            paths, reader, pool, out, options.remote(server, insecure), progress
+        ),
         ["Vignetting", "Distortion"],
         _row,
         as_json=as_json,

@@ -23,6 +23,8 @@ def locate(
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
+    server: options.Server = None,
+    insecure: options.Insecure = False,
     as_json: options.Json = False,
     detector: Annotated[
         Literal["scan", "mrf"], Option(help="mrf is the Bayesian MRF.", rich_help_panel=_COMPARISON)
@@ -42,8 +44,9 @@ def locate(
 
     choice: Any = int(predictor) if predictor.isdecimal() else predictor
     method = Method(detector, choice, beta, p0, extractor)
+    remote = options.remote(server, insecure)
     report(
-        lambda progress: locate_each(paths, out, camera, library, turns, method, progress),
+        lambda progress: locate_each(paths, out, camera, library, turns, method, remote, progress),
         ["Verdict", "Regions", "Reason"],
         _row,
         as_json=as_json,

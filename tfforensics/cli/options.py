@@ -1,9 +1,13 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
+
+import tfforensics
+from tfforensics.errors import UsageError
 
 Photos = Annotated[list[str], Argument(metavar="PATH...", help="Photos, or folders of them.")]
 CameraName = Annotated[str, Argument(metavar="CAMERA", help="The camera's name in the library.")]
@@ -21,3 +25,19 @@ Extractor = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 Turns = Annotated[bool, Option(help="Also try photos turned by quarters.")]
+Server = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="Run the networks in this TensorFlow Serving.")
+]
+Insecure = Annotated[bool, Option("--insecure", help="Reach another machine's server without TLS.")]
+
+
+def remote(address: str | None, insecure: bool) -> "tfforensics.Server | None":
+    """Complete ``--server`` from the environment, which alone never sends a photo anywhere."""
+    if address is None:
+        return None
+    files = (os.environ.get(f"TFFORENSICS_TLS_{name}") for name in ("CA", "CERTIFICATE", "KEY"))
+    try:
+        timeout = float(os.environ.get("TFFORENSICS_TIMEOUT") or tfforensics.Server.timeout)
+    except ValueError as error:
+        raise UsageError("TFFORENSICS_TIMEOUT must be a number of seconds.") from error
+    return tfforensics.Server(address, insecure, tfforensics.Tls(*files), timeout)

@@ -110,7 +110,7 @@ def _drawn_view(
     files: Sequence[Path], random: np.random.Generator
 ) -> tuple[Pixels, Floats, Floats, Shape, float]:
     """Draw a view, turned and mirrored at random."""
-    views = mapped(files[random.integers(len(files))])
+    views = mapped(files[int(random.integers(len(files)))])
     row = views[random.integers(len(views))].astype(np.float32)
     *pictures, (aspect, percent) = map(np.reshape, np.split(row, _STOPS), _VIEW)
     shape, way = (round(1000 * float(aspect)), 1000), random.integers(2, size=3)

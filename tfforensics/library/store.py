@@ -22,7 +22,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from tfforensics.errors import LibraryError, UsageError
-from tfforensics.files import PARTIAL, atomic_write, slug, sync_folder
+from tfforensics.files import PARTIAL, atomic_write, slug, sync
 from tfforensics.library.records import FORMAT, Camera
 
 LibraryPath: TypeAlias = str | os.PathLike[str] | None
@@ -100,7 +100,7 @@ class Library:
                     with atomic_write(folder / _MANIFEST) as file:
                         content = msgspec.to_builtins(draft.camera) | {"format": FORMAT}
                         file.write(json.dumps(content, indent=1).encode())
-                    sync_folder(folder.parent)
+                    sync(folder.parent)
             finally:
                 self._sweep(folder)
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from tfforensics.arrays import Pixels
 from tfforensics.errors import ModelError, UsageError
-from tfforensics.files import atomic_write
+from tfforensics.files import atomic_write, slug
 
 FORMAT = 1
 MODEL_FILE = "model.keras"
@@ -40,7 +40,14 @@ class Archive:
             self._card = json.loads(self._zip.read(_CARD))
             if self._card["format"] > FORMAT:
                 raise ModelError(f"{self.path} is from a newer release: upgrade tfforensics.")
+            self.method = slug(self._card["method"]).replace("_", "-")
         self.sha256 = file_hash(self._bytes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Archive) and other.sha256 == self.sha256
+
+    def __hash__(self) -> int:
+        return hash(self.sha256)
 
     def card(self, kind: type[T]) -> T:
         with self._explained():

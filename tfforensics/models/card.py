@@ -63,6 +63,7 @@ class LensCard:
     """`photos` holds the hashes of those that the model saw, of which `masked` came with masks.
 
     `threshold` is the error over which the reconstruction `kind` calls a photo aberrated.
+    `untaught` names an aberration of which it saw no example.
     """
 
     method: LensMethod
@@ -72,6 +73,7 @@ class LensCard:
     schedule: Schedule
     history: tuple[Epoch, ...]
     photos: tuple[str, ...]
+    untaught: tuple[str, ...] = ()
 
 
 def fingerprints_folder(run: str) -> str:

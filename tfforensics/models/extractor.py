@@ -81,11 +81,6 @@ def extractor() -> Task:
     return Task(model, separation_loss)
 
 
-def in_role(model: keras.Model, role: str) -> keras.Model:
-    """Return the part of an extractor that gives one role's residual."""
-    return keras.Model(model.input, model.get_layer(role).output, name=role)
-
-
 def _head(role: str, x: Any, estimates: list[Any]) -> Any:
     def gain(name: str, count: int, start: float, activation: str | None = None) -> Any:
         starts = {

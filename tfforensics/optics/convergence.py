@@ -42,7 +42,7 @@ class _Lines:
     def __init__(self, nodes: Doubles, slack: Doubles, length: Doubles) -> None:
         first, last = nodes[:, :, 0], nodes[:, :, 2]
         self._middle = (first + last) / 2
-        self._lines = np.cross(*(np.insert(end, 2, 1, axis=-1) for end in (first, last))) / 2
+        self._lines = np.cross(np.insert(first, 2, 1, axis=-1), np.insert(last, 2, 1, axis=-1)) / 2
         self._slack, self._length = slack, length
 
     def missed(self, points: Doubles, lenses: slice = slice(None)) -> Doubles:

@@ -49,7 +49,9 @@ def find_arcs(rgb: Pixels) -> Arcs:
     points, chains = trace_ridges(rgb)
     pieces = _split(points, chains, _MOST_BENT / reach)
     pieces = pieces[np.argsort(pieces[:, 0] - pieces[:, 1], kind="stable")[:_MOST_PIECES]]
-    rows = _join(points, pieces, points[pieces - [0, 1]], _MOST_BENT / reach, _SHORTEST * reach)
+    rows = _join(
+        points, pieces, points[pieces - np.arange(2)], _MOST_BENT / reach, _SHORTEST * reach
+    )
     rows = rows[np.argsort(-rows[:, 6], kind="stable")[:_MOST_ARCS]]
     centre = (np.array(rgb.shape[1::-1]) - 1) / 2
     nodes = (rows[:, :6].reshape(-1, 3, 2) - centre) / reach

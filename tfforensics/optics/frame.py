@@ -12,7 +12,7 @@ def half_diagonal(shape: Shape) -> float:
     return math.hypot(*shape) / 2
 
 
-def coordinates(shape: Shape, grid: Shape | None = None) -> tuple[Floats, Floats]:
+def coordinates(shape: Shape, grid: Shape | None = None) -> tuple[Pixels, Pixels]:
     """Return x as a row and y as a column, for the pixels of `shape` or a `grid` laid over it."""
     y, x = (
         ((2 * np.arange(count, dtype=np.float32) + 1) / count - 1) * (side / math.hypot(*shape))

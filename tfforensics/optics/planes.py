@@ -91,7 +91,7 @@ def edge_planes(arcs: Arcs, votes: Votes, shape: Shape) -> Floats:
     return (spread / np.sqrt(1 + np.abs(spread).max(axis=2, keepdims=True))).astype(np.float32)
 
 
-def _slopes(plane: Floats, shape: Shape) -> tuple[Floats, Floats, Floats]:
+def _slopes(plane: Pixels, shape: Shape) -> tuple[Pixels, Pixels, Pixels]:
     """Return the slope away from the centre and around it, per half-diagonal, and the radius."""
     x, y = coordinates(shape, plane.shape[:2])
     across, down = (
@@ -108,9 +108,9 @@ def _slopes(plane: Floats, shape: Shape) -> tuple[Floats, Floats, Floats]:
     return (across * x + down * y) / radius, (across * y - down * x) / radius, radius
 
 
-def _pooled(plane: Floats) -> Floats:
+def _pooled(plane: Pixels) -> Pixels:
     return cv2.resize(plane, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
 
 
-def _bounded(values: Floats) -> Floats:
+def _bounded(values: Pixels) -> Pixels:
     return values / np.sqrt(1 + values * values)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tfforensics.arrays import Doubles, Floats, Pixels
+from tfforensics.arrays import Doubles, Pixels
 from tfforensics.compiled import kernel
 from tfforensics.optics.frame import half_diagonal
 
@@ -31,7 +31,7 @@ def trace_ridges(rgb: Pixels) -> tuple[Doubles, NDArray[np.intp]]:
 
 @kernel
 def _trace(
-    ridges: Pixels, places: NDArray[np.intp], dx: Floats, dy: Floats, slope: Floats
+    ridges: Pixels, places: NDArray[np.intp], dx: Pixels, dy: Pixels, slope: Pixels
 ) -> tuple[Doubles, NDArray[np.intp]]:
     """Follow ridges, clearing them."""
     points = np.empty((len(places), 2))
@@ -65,7 +65,7 @@ def _trace(
 
 @kernel
 def _onward(
-    ridges: Pixels, dx: Floats, dy: Floats, slope: Floats, y: int, x: int, way: int
+    ridges: Pixels, dx: Pixels, dy: Pixels, slope: Pixels, y: int, x: int, way: int
 ) -> tuple[int, int]:
     """Return the nearest ridge pixel ahead that faces the same way, or (-1, -1)."""
     best, found = 0.0, (-1, -1)

@@ -13,7 +13,8 @@ Role: TypeAlias = Literal["query", "reference"]
 ROLES: tuple[Role, ...] = ("query", "reference")
 """A query's residual is shaped to meet a fingerprint, and a reference's to make one."""
 
-TILE = 512
+TILE = 544
+"""With its halo, so that 512 px are left. A served extractor takes this size alone."""
 HALO = 16
 """The network sees no further than this, so tiles that overlap by it have no seams."""
 
