@@ -43,11 +43,11 @@ class LensReader:
 
     def __init__(
         self,
-        detector: Detector | None,
-        autoencoder: Autoencoder,
-        model: str | os.PathLike[str] | None,
-        gamma: float,
-        threshold: float | None,
+        detector: Detector | None = None,
+        autoencoder: Autoencoder = "cae",
+        model: str | os.PathLike[str] | None = None,
+        gamma: float = 0.5,
+        threshold: float | None = None,
     ) -> None:
         if detector not in (None, *get_args(Detector)) or autoencoder not in get_args(Autoencoder):
             raise UsageError(
@@ -100,8 +100,8 @@ class LensReader:
     def _by_error(self, error: Floats) -> Reading:
         verdict: Verdict = "present" if error.mean() > self._threshold else "absent"
         reason = (
-            f"The reconstruction error is {error.mean():.0f}, against {self._threshold:g}. This "
-            "detector is no better than chance, and cannot tell one aberration from the other."
+            f"The reconstruction error is {error.mean():.0f}, against {self._threshold:g}. On "
+            "ordinary photos this is a guess, and it cannot tell one aberration from the other."
         )
         masks = np.dstack([error > self._threshold] * 2)
         return Reading(

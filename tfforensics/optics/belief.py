@@ -11,7 +11,7 @@ Verdict: TypeAlias = Literal["present", "absent", "inconclusive"]
 
 LEVEL = 0.9
 """An interval holds the truth with this probability."""
-_PRESENT, _ABSENT = 0.8, 0.25
+_PRESENT, _ABSENT = 0.75, 0.25
 
 
 def _prior(grid: Doubles, usual: Doubles) -> Doubles:

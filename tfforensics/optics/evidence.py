@@ -13,8 +13,7 @@ from tfforensics.optics.belief import DISTORTION_PRIOR, VIGNETTING_PRIOR
 QUARTICS = np.array([-0.5, -0.25, 0.0, 0.25, 0.5])
 """The shares of the corner's distortion that k₂ is tried at."""
 
-# The network reads the same edges, so their two weights add up to one (covariance intersection).
-_NETWORK_WEIGHT = 0.3
+_NETWORK_WEIGHT = 0.15  # it reads the same edges, and adds only what their surroundings tell
 # Training counts an ordinary photo as exactly undistorted. No real lens is.
 _SHAPE_PRIOR = np.outer(
     np.exp(-0.5 * (QUARTICS / 0.25) ** 2), gaussian_filter1d(DISTORTION_PRIOR, 1)
@@ -46,7 +45,7 @@ def gathered(k: Doubles | None, percent: Doubles, lines: Doubles, thumb: Pixels)
     scene -= scene.mean()
     return Evidence(
         np.ones_like(VIGNETTING_PRIOR) if k is None else k / VIGNETTING_PRIOR,
-        lines ** (1 - _NETWORK_WEIGHT) * network**_NETWORK_WEIGHT,
+        lines * network**_NETWORK_WEIGHT,
         scene / (np.linalg.norm(scene) + 1e-9),
     )
 

@@ -63,6 +63,8 @@ def profile(rgb: Pixels, ks: Sequence[float], warps: Sequence[Warp]) -> Pixels:
         )
         axes.set(title=title, xlabel="From the centre to the corner", xlim=(0, 1))
     light.plot(*_rings(rgb), ".", color=_GREY, label="this picture, scene included")
+    light.update_datalim([(0, -1), (0, 0.3)])  # so that next to nothing looks like next to nothing
+    bend.update_datalim([(0, -5), (0, 5)])
     light.legend(frameon=False)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()

@@ -30,9 +30,10 @@ _TRUST = np.array(
     ]
 )
 _TAIL = 0.4
-_SECTOR_LIMIT = 5.4  # the edges of one curved thing must not add up without end
-_SHARPNESS = 3.5
-_BLUR = 1.0  # percent: things are not quite straight, nor lenses centred
+_SECTOR_LIMIT = 5.2  # the edges of one curved thing must not add up without end...
+_MISLED = 0.15  # ...nor rule a lens out
+_SHARPNESS = 4.6
+_BLUR = 0.8  # percent: things are not quite straight, nor lenses centred
 _FLOOR = 1.4e-4
 
 
@@ -43,9 +44,10 @@ class Votes:
     each: Doubles
     sector: Doubles
 
-    def score(self) -> Doubles:
-        by_sector = self.each @ (self.sector[:, None] == np.arange(_SECTORS))
-        return _SHARPNESS * _SECTOR_LIMIT * np.log1p(by_sector / _SECTOR_LIMIT).sum(axis=1)
+    def by_sector(self) -> Doubles:
+        """Add up the arcs that pass the centre on the same side."""
+        summed = self.each @ (self.sector[:, None] == np.arange(_SECTORS))
+        return _SHARPNESS * _SECTOR_LIMIT * np.log1p(summed / _SECTOR_LIMIT)
 
 
 def vote(arcs: Arcs, quartic: float = 0.0) -> Votes:
@@ -74,7 +76,9 @@ def vote(arcs: Arcs, quartic: float = 0.0) -> Votes:
 def likelihood(votes: list[Votes]) -> Doubles:
     """Return (quartics, lenses), from the votes under each quartic share."""
     spread = 1 / (1 + ((GRID[:, None] - GRID) / _BLUR) ** 2) ** 2
-    sharp = len(votes) * softmax([each.score() for each in votes])
+    sectors = softmax([each.by_sector() for each in votes], axis=(0, 1))
+    joint = np.prod(sectors * len(votes) * len(GRID) + _MISLED, axis=2)
+    sharp = len(votes) * joint / joint.sum()
     return sharp @ (spread / spread.sum(axis=0)) + _FLOOR
 
 

@@ -1,0 +1,139 @@
+"""`lens` with the shipped networks, and with those that a user trains."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from rooms import forest, room
+
+import tfforensics
+from tfforensics.casework.networks import WEIGHTS
+from tfforensics.optics import vignetting
+from tfforensics.optics.distortion import Warp, distort
+from tfforensics.optics.frame import squared_radius
+
+
+def through(scene, k=0.0, percent=0.0):
+    return cv2.convertScaleAbs(vignetting.vignette(distort(scene, Warp(percent)), k))
+
+
+def verdicts(result):
+    return result.vignetting.verdict, result.distortion.verdict
+
+
+@pytest.mark.parametrize("autoencoder", ["cae", "vae"])
+@pytest.mark.parametrize("detector", ["measure", "mask"])
+def test_planted_aberrations_are_found_and_measured(autoencoder, detector):
+    planted = [(0, 0), (0.45, 0), (0, -9), (0.35, 8)]
+    photos = [through(room(3), *each) for each in planted]
+    results = tfforensics.lens(photos, autoencoder=autoencoder, detector=detector)
+    for (k, percent), result in zip(planted, results, strict=True):
+        assert verdicts(result) == tuple("present" if each else "absent" for each in (k, percent))
+        assert result.vignetting.k == pytest.approx(k, abs=0.06)
+        assert result.vignetting.stops == pytest.approx(-2.2 * np.log2(1 - k), abs=0.3)
+        assert result.distortion.percent == pytest.approx(percent, abs=2)
+
+
+def test_copies_in_other_sizes_formats_and_turns_keep_their_verdicts(tmp_path):
+    photo = Image.fromarray(through(room(4, (900, 1200)), 0.4, -10))
+    photo.resize((300, 225)).save(tmp_path / "small.png")
+    photo.resize((4000, 3000)).save(tmp_path / "large.jpg", quality=90)
+    photo.save(tmp_path / "coarse.jpg", quality=40)
+    photo.convert("CMYK").save(tmp_path / "print.jpg")
+    photo.convert("L").transpose(Image.Transpose.ROTATE_90).save(tmp_path / "grey.jpg")
+    cv2.imwrite(str(tmp_path / "deep.png"), 257 * np.array(photo, np.uint16)[..., ::-1])
+    for result in tfforensics.lens(tmp_path):
+        assert verdicts(result) == ("present", "present"), result.path
+        assert result.vignetting.k == pytest.approx(0.4, abs=0.07)
+        assert result.distortion.percent == pytest.approx(-10, abs=2.5)
+
+
+def test_scenes_that_cannot_tell_are_inconclusive():
+    scene = room(5)
+    lit = np.exp(-((squared_radius(scene.shape[:2]) / 0.12) ** 2))[..., None]
+    wood, spotlit, black, tiny, strip = tfforensics.lens(
+        [forest(0), scene * lit, 0 * scene, scene[:100, :100], scene[:150]]
+    )
+    assert wood.distortion.verdict == spotlit.vignetting.verdict == "inconclusive"
+    for result, cause in ((black, "black"), (tiny, "too small"), (strip, "panorama")):
+        assert verdicts(result) == ("inconclusive", "inconclusive")
+        assert cause in result.vignetting.reason
+
+
+def test_pooling_joins_the_photos_of_one_size():
+    photos = [through(room(seed), 0.3, -7) for seed in range(5)]
+    results = tfforensics.lens([*photos, photos[0], room(0, (300, 300)), "missing.jpg"], pool=True)
+    assert [each.pooled.photos for each in results[:-1]] == [5] * 6 + [1]
+    assert isinstance(results[-1], tfforensics.Failure)
+    low, high = results[0].pooled.distortion.percent_interval
+    assert low <= -7 <= high
+    assert high - low < np.median(
+        [np.ptp(each.distortion.percent_interval) for each in results[:5]]
+    )
+
+
+def test_the_command_writes_its_pictures_the_way_up_that_the_photo_is_shown(cli, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(through(room(6), 0.5, -12)).save(tmp_path / "a.jpg", exif=exif, quality=92)
+    done = cli(
+        "lens", tmp_path / "a.jpg", tmp_path / "none.jpg", "--out", tmp_path / "out", "--json"
+    )
+    line, failure = done.lines
+    assert (done.returncode, sorted(failure)) == (1, ["error", "path"])
+    assert (line["distortion"]["kind"], line["vignetting"]["verdict"]) == ("barrel", "present")
+    assert sorted(line["pictures"]) == ["edges", "mask", "profile"]
+    edges, mask = (cv2.imread(line["pictures"][name]).astype(int) for name in ("edges", "mask"))
+    assert edges.shape[0] > edges.shape[1]
+    warmth = mask[..., 2] - mask[..., 0]
+    assert warmth[20, 20] > warmth[320, 240] + 50
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"gamma": 1}, {"threshold": -1}, {"detector": "no"}, {"pool": True, "detector": "mask"},
+     {"model": WEIGHTS / "lens-cae.keras", "detector": "reconstruction"}],
+)  # fmt: skip
+def test_a_wrong_call_is_refused(options):
+    with pytest.raises(tfforensics.UsageError):
+        tfforensics.lens([], **options)
+
+
+def test_the_weights_are_small_and_have_cards():
+    assert sum(each.stat().st_size for each in WEIGHTS.iterdir()) < 10e6
+    card = (Path(__file__).parents[1] / "saved_models" / "lens.md").read_text()
+    assert all(f"`{each.name}`" in card for each in WEIGHTS.glob("lens-*"))
+
+
+def test_a_model_learns_a_users_masks(tmp_path):
+    """The masks call dark photos distorted, which nothing else could have taught it."""
+    (data := tmp_path / "data").mkdir()
+    full = np.full((240, 320), 255, np.uint8)
+    for seed in range(12):
+        Image.fromarray(through(room(seed, (240, 320)), 0.7 * (seed % 2))).save(
+            data / f"{seed}.JPG"
+        )
+        Image.fromarray(full * (seed % 2)).save(data / f"{seed}.distortion.png")
+    shutil.copy(data / "0.JPG", data / "odd.jpg")
+    Image.fromarray(full[:9]).save(data / "odd.vignetting.png")
+    trained = tfforensics.train("lens-cae", data, out=tmp_path / "m", epochs=1, steps=30)
+    assert (trained.photos, trained.masked) == (12, 12)
+    assert "320x9" in trained.failures[0].error
+    results = tfforensics.lens([through(room(20), k) for k in (0, 0.7)], model=tmp_path / "m")
+    assert [each.distortion.verdict for each in results] == ["absent", "present"]
+    assert (results[0].detector, results[0].distortion.percent) == ("mask", None)
+    assert results[0].vignetting.verdict == "inconclusive"  # it was shown no mask of that
+
+
+def test_the_reconstruction_detector_flags_what_it_was_not_trained_on(tmp_path):
+    for seed in range(5):
+        Image.fromarray(room(seed, (240, 320))).save(tmp_path / f"{seed}.png")
+    out = tmp_path / "m"
+    tfforensics.train("lens-vae", tmp_path, out=out, detector="reconstruction", epochs=1, steps=15)
+    squares = 255 * np.kron(np.indices((8, 8)).sum(axis=0) % 2, np.ones((40, 40)))
+    plain, strange = tfforensics.lens([np.full((320, 320), 140, np.uint8), squares], model=out)
+    assert (verdicts(plain), verdicts(strange)) == (("absent",) * 2, ("present",) * 2)
+    assert verdicts(tfforensics.lens(squares, model=out, threshold=1e6)[0]) == ("absent",) * 2
