@@ -14,6 +14,7 @@ from tfforensics.casework.networks import WEIGHTS
 from tfforensics.optics import vignetting
 from tfforensics.optics.distortion import Warp, distort
 from tfforensics.optics.frame import squared_radius
+from tfforensics.simulate.forgeries import resave
 
 
 def through(scene, k=0.0, percent=0.0):
@@ -49,6 +50,16 @@ def test_copies_in_other_sizes_formats_and_turns_keep_their_verdicts(tmp_path):
         assert verdicts(result) == ("present", "present"), result.path
         assert result.vignetting.k == pytest.approx(0.4, abs=0.07)
         assert result.distortion.percent == pytest.approx(-10, abs=2.5)
+
+
+@pytest.mark.parametrize(("rows", "columns", "level"), [(90, 0, 0), (0, 150, 16), (20, 20, 255)])
+def test_a_frame_or_letterbox_is_not_measured(rows, columns, level):
+    photo = through(room(4), 0.4, -10)
+    framed = np.pad(photo, [(rows, rows), (columns, columns), (0, 0)], constant_values=level)
+    [result] = tfforensics.lens(resave(framed, 90))
+    assert result.vignetting.k == pytest.approx(0.4, abs=0.06)
+    assert result.distortion.percent == pytest.approx(-10, abs=2)
+    assert result.distortion.opencv.camera_matrix[0][0] == pytest.approx(400, abs=8)
 
 
 def test_scenes_that_cannot_tell_are_inconclusive():

@@ -19,7 +19,7 @@ from tfforensics.optics.straightness import likelihood, vote
 def from_edges(rgb):
     arcs = find_arcs(rgb)
     lines = likelihood([vote(arcs, share) for share in QUARTICS])
-    return distortion_of(Evidence(None, lines, None).distortion_belief(), rgb.shape[:2])
+    return distortion_of(Evidence(None, lines, None).distortion_belief(), rgb.shape[:2], 400)
 
 
 def test_equation_6_and_its_stops():

@@ -18,7 +18,7 @@ from tfforensics.errors import UsageError
 from tfforensics.optics.distortion import Warp
 from tfforensics.optics.edges import REACH
 from tfforensics.optics.evidence import Evidence, pooled
-from tfforensics.optics.frame import shrunk
+from tfforensics.optics.frame import half_diagonal, shrunk, unframed
 from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
 
 _SHORTEST_LONG_SIDE = 256
@@ -110,27 +110,47 @@ def lens_each(
 def _analyse(
     reader: LensReader, networks: Networks, out: Path | None, photo: Photo
 ) -> tuple[LensAnalysis, Evidence | None]:
+    result, evidence, drawn = analyse_lens(reader, networks, photo, draw=out is not None)
+    if out:
+        stem = output_stem(out, photo)
+        paths = {
+            Path(name).stem: save_picture(f"{stem}-lens-{name}", each)
+            for name, each in drawn.items()
+        }
+        result = replace(result, pictures=paths)
+    return result, evidence
+
+
+def analyse_lens(
+    reader: LensReader, networks: Networks, photo: Photo, *, draw: bool
+) -> tuple[LensAnalysis, Evidence | None, dict[str, Pixels]]:
+    """Return the answer, what pooling needs of it, and its pictures by their files' names."""
     answer = partial(
         LensAnalysis,
         **identity(photo),
         pooled=None,
+        pictures={},
         width=photo.shape[1],
         height=photo.shape[0],
         detector=reader.detector,
     )
-    rgb = shrunk(photo.reduced(REACH), REACH)
+    whole = shrunk(photo.reduced(REACH), REACH)
     if doubt := _unfit(photo):
         light, bend = Vignetting("inconclusive", doubt), Distortion("inconclusive", doubt)
-        return answer(vignetting=light, distortion=bend, edges=0, pictures={}, models=()), None
-    networks = networks.afresh()
-    reading = reader.read(rgb, photo.shape, networks)
-    return answer(
-        vignetting=reading.vignetting,
-        distortion=reading.distortion,
-        models=networks.used,
-        edges=len(reading.edges),
-        pictures=_draw(photo, rgb, reading, out) if out else {},
-    ), reading.evidence
+        return answer(vignetting=light, distortion=bend, edges=0, models=()), None, {}
+    rgb, networks = unframed(whole), networks.afresh()
+    share = half_diagonal(rgb.shape[:2]) / half_diagonal(whole.shape[:2])
+    reading = reader.read(rgb, photo.shape, round(share * half_diagonal(photo.shape), 2), networks)
+    return (
+        answer(
+            vignetting=reading.vignetting,
+            distortion=reading.distortion,
+            models=networks.used,
+            edges=len(reading.edges),
+        ),
+        reading.evidence,
+        _draw(photo, rgb, reading) if draw else {},
+    )
 
 
 def _unfit(photo: Photo) -> str | None:
@@ -143,7 +163,7 @@ def _unfit(photo: Photo) -> str | None:
     return None
 
 
-def _draw(photo: Photo, rgb: Pixels, reading: Reading, out: Path) -> dict[str, str]:
+def _draw(photo: Photo, rgb: Pixels, reading: Reading) -> dict[str, Pixels]:
     from tfforensics.optics import pictures
 
     light, bend, turn = reading.vignetting, reading.distortion, photo.metadata.orientation
@@ -156,10 +176,7 @@ def _draw(photo: Photo, rgb: Pixels, reading: Reading, out: Path) -> dict[str, s
             [Warp(each) for each in (bend.percent or 0, *bend.percent_interval)],
         )
         drawn["edges.jpg"] = pictures.edges(rgb, reading.edges, turn)
-    stem = output_stem(out, photo)
-    return {
-        Path(name).stem: save_picture(f"{stem}-lens-{name}", each) for name, each in drawn.items()
-    }
+    return drawn
 
 
 def _pooled(
@@ -178,9 +195,13 @@ def _pooled(
             yield each
             continue
         result, own = each
-        if own:
+        if own and result.distortion.opencv:
+            shape, reach = (
+                (result.height, result.width),
+                result.distortion.opencv.camera_matrix[0][0],
+            )
             size = frozenset((result.width, result.height))
             light = vignetting_of(joined[size].vignetting_belief())
-            bend = distortion_of(joined[size].distortion_belief(), (result.height, result.width))
+            bend = distortion_of(joined[size].distortion_belief(), shape, reach)
             result = replace(result, pooled=PooledLens(len(groups[size]), light, bend))
         yield result

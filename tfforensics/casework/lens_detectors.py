@@ -67,8 +67,9 @@ class LensReader:
         self._gamma = gamma
         self._threshold = (self.card.threshold or 0) if threshold is None else threshold
 
-    def read(self, rgb: Pixels, shape: Shape, networks: Networks) -> Reading:
-        """Judge the 8-bit, shrunk pixels of a photo of `shape`."""
+    def read(self, rgb: Pixels, stored: Shape, reach: float, networks: Networks) -> Reading:
+        """Judge 8-bit, shrunk pixels, whose half-diagonal is `reach` in the `stored` photo."""
+        shape: Shape = rgb.shape[:2]
         thumb, network = planes.thumbnail(rgb), networks.get(self.archive)
         if self.detector == "reconstruction":
             picture = planes.small(thumb)
@@ -90,7 +91,7 @@ class LensReader:
             dark = np.mean(outer < _BLACK) > 0.9
             evidence = gathered(None if dark else k, percent, likelihood(votes), thumb)
             light = vignetting_of(evidence.vignetting_belief())
-            bend = distortion_of(evidence.distortion_belief(), shape)
+            bend = distortion_of(evidence.distortion_belief(), stored, reach)
             used = arcs.nodes[supporters(plain, bend.percent or 0)]
             reading = Reading(
                 replace(light, reason=_DARK_CORNERS) if dark else light, bend, masks, used, evidence

@@ -10,7 +10,6 @@ from tfforensics.optics import belief, distortion, vignetting
 from tfforensics.optics.belief import Verdict
 from tfforensics.optics.distortion import Warp
 from tfforensics.optics.evidence import QUARTICS
-from tfforensics.optics.frame import half_diagonal
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -86,8 +85,8 @@ def vignetting_of(chances: Doubles) -> Vignetting:
     )
 
 
-def distortion_of(chances: Doubles, shape: Shape) -> Distortion:
-    """`chances` is (quartic shares, percentages)."""
+def distortion_of(chances: Doubles, shape: Shape, reach: float) -> Distortion:
+    """`chances` is (quartic shares, percentages), for a half-diagonal of `reach` pixels."""
     overall = chances.sum(axis=0)
     chance = belief.chance_of(distortion.PRESENT, distortion.GRID, overall)
     low, percent, high = belief.measure(distortion.GRID, overall)
@@ -96,6 +95,8 @@ def distortion_of(chances: Doubles, shape: Shape) -> Distortion:
     if verdict == "present":  # and it must be clear which way
         sure = belief.verdict(belief.chance_of(distortion.PRESENT, distortion.GRID, this_way))
         verdict = "present" if sure == "present" else "inconclusive"
+    elif max(-low, high) > 2 * distortion.PRESENT:  # "absent" must not leave room for a strong one
+        verdict = "inconclusive"
     kind: Literal["barrel", "pincushion"] = "barrel" if percent < 0 else "pincushion"
     span = f"{low:+.1f} to {high:+.1f}%"
     reason = {
@@ -108,7 +109,6 @@ def distortion_of(chances: Doubles, shape: Shape) -> Distortion:
     ):
         reason += " That is the end of the scale, and it may be more."
     warp = Warp(percent, float(QUARTICS @ chances.sum(axis=1)))
-    reach = round(half_diagonal(shape), 2)
     matrix = (reach, 0.0, (shape[1] - 1) / 2), (0.0, reach, (shape[0] - 1) / 2), (0.0, 0.0, 1.0)
     k1, k2 = round(warp.k1, 4), round(warp.k2, 4)
     return Distortion(

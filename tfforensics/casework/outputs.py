@@ -24,11 +24,16 @@ def output_stem(folder: Path, photo: Photo) -> Path:
     return folder / f"{slug(Path(photo.path).stem)}-{photo.sha256[:12]}"
 
 
-def save_picture(path: str, picture: Pixels) -> str:
+def encoded(picture: Pixels, suffix: str, quality: int = 95) -> bytes:
     stored = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, stored, options)[1].tobytes()
+
+
+def save_picture(path: str, picture: Pixels) -> str:
     try:
         with atomic_write(Path(path)) as file:
-            file.write(cv2.imencode(Path(path).suffix, stored)[1].data)
+            file.write(encoded(picture, Path(path).suffix))
     except OSError as error:
         raise PhotoError(f"{path} cannot be written: {error.strerror}") from error
     return path

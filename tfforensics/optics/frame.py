@@ -7,6 +7,11 @@ import numpy as np
 
 from tfforensics.arrays import Floats, Pixels, Shape
 
+_WIDEST_FRAME = 0.4  # of a side
+_PLAIN = 6  # levels
+_FRAME_BLUR = 3  # pixels
+_ENDS = 0.7
+
 
 def half_diagonal(shape: Shape) -> float:
     return math.hypot(*shape) / 2
@@ -33,3 +38,22 @@ def shrunk(pixels: Pixels, reach: float) -> Pixels:
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:  # halving is fast
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.convertScaleAbs(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
+
+
+def unframed(rgb: Pixels) -> Pixels:
+    """Cut off a plain frame or letterbox, which no lens has seen. The centre stays where it is."""
+    for _ in range(2):  # the rows, and then the columns
+        widths = _plain_rows(rgb), _plain_rows(rgb[::-1])
+        cut = max(widths) + _FRAME_BLUR if min(widths) else 0
+        rgb = rgb[cut : len(rgb) - cut].swapaxes(0, 1)
+    return np.ascontiguousarray(rgb)
+
+
+def _plain_rows(rgb: Pixels) -> int:
+    """Count the first rows of one colour, if they end along a line as a backdrop does not."""
+    sample = rgb[: int(_WIDEST_FRAME * len(rgb)), :: max(1, rgb.shape[1] // 64)].astype(np.int16)
+    unlike = (np.abs(sample - np.median(sample[:1], axis=(0, 1))).max(axis=2) > _PLAIN).mean(axis=1)
+    rows = int(np.argmax(unlike > 0.05))
+    return (
+        rows if unlike[rows : rows + _FRAME_BLUR].max() > _ENDS * unlike[rows:].max() > 0.3 else 0
+    )

@@ -104,7 +104,10 @@ class Connection:
 
 @dataclass(frozen=True)
 class RemoteNetwork:
-    """One signature of one version. Where its `shape` is fixed, smaller tiles are padded to it."""
+    """One signature of one version.
+
+    Where its `shape` is fixed, a smaller tile is padded to it, which alters only the tile's halo.
+    """
 
     connection: Connection
     spec: Any

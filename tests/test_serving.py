@@ -1,0 +1,245 @@
+"""Exporting, the commands through a server, and what happens when the server fails."""
+
+import os
+import shutil
+import signal
+import socket
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import grpc
+import numpy as np
+import pytest
+import tensorflow as tf
+import trustme
+from google.protobuf import text_format
+from servers import STAND_IN, Served
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
+from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
+
+import tfforensics
+from tfforensics import Server, ServerError, Tls, UsageError
+from tfforensics.casework.extractors import query_noise
+from tfforensics.casework.networks import WEIGHTS, Networks, shipped
+from tfforensics.models import archive
+from tfforensics.models.classifiers import classifier
+from tfforensics.models.signatures import signatures
+from tfforensics.serving import MOST_BYTES, MOST_IN_BATCH, client
+from tfforensics.serving.export import add_version
+from tfforensics.serving.repository import versions
+
+pytestmark = pytest.mark.xdist_group("serving")
+SMALL = "lens-cae-reconstruction"
+PICTURE = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype("f")
+
+
+def restored(server):
+    return Networks(server).get(shipped(SMALL))(PICTURE)
+
+
+@pytest.fixture
+def one_model(exported, tmp_path):
+    return shutil.copytree(exported / SMALL, tmp_path / "models" / SMALL).parent
+
+
+def operations(version):
+    [graph] = SavedModel.FromString((version / "saved_model.pb").read_bytes()).meta_graphs
+    inner = [node for function in graph.graph_def.library.function for node in function.node_def]
+    return {node.op for node in (*graph.graph_def.node, *inner)}
+
+
+def test_the_export_suits_tensorflow_serving(exported):
+    names = sorted(each.stem for each in WEIGHTS.glob("*.keras"))
+    for file, root in (("models.config", exported), ("models.docker.config", Path("/models"))):
+        config = text_format.Parse((exported / file).read_text(), ModelServerConfig())
+        listed = {each.name: each.base_path for each in config.model_config_list.config}
+        assert listed == {name: str(root / name) for name in names}
+    for name in names:
+        used = operations(exported / name / "1")
+        assert "Conv2D" in used
+        assert not [op for op in used if "PyFunc" in op or "Random" in op or "Xla" in op]
+        assert (
+            (exported / name / "1" / "assets.extra" / "tf_serving_warmup_requests").stat().st_size
+        )
+    batching = (Path(__file__).parents[1] / "serving" / "batching.config").read_text()
+    assert f"max_batch_size {{ value: {MOST_IN_BATCH} }}" in batching
+
+
+def test_trained_models_are_served_with_their_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr("tfforensics.casework.deployment.WEIGHTS", tmp_path / "none")
+    files = []
+    for method in ("vae", "kirchner", "mandelli", "lukas"):
+        files.append(tmp_path / f"{method}.keras")
+        archive.save(files[-1], classifier(method, 3).model, {"method": method})
+    written = tfforensics.export(tmp_path / "models", models=files)
+    assert written[0].signatures == ("serving_default", "encoder", "decoder", "discriminator")
+    random = np.random.default_rng(0)
+    with Served(tmp_path / "models", "--embedded") as server:
+        for stored, result in zip(map(archive.Archive, files), written, strict=True):
+            assert not [
+                op for op in operations(Path(result.path)) if "PyFunc" in op or "Random" in op
+            ]
+            for name, each in signatures(stored.model()).items():
+                batch = random.normal(0, 3, (2, *each.usual[1:])).astype("f")
+                local, remote = (Networks(at).get(stored, name) for at in (None, server.address))
+                np.testing.assert_allclose(remote(batch), local(batch), atol=1e-4)
+        with pytest.raises(ServerError, match="lacks the model extractor"):
+            Networks(server.address).get(shipped("extractor"))
+
+
+def test_a_failed_export_leaves_no_version(one_model, monkeypatch):
+    def full(*arguments):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("tfforensics.serving.export._write_warmup", full)
+    with pytest.raises(OSError, match="No space"):
+        add_version(one_model / SMALL, signatures(shipped(SMALL).model()), "0")
+    assert os.listdir(one_model / SMALL) == ["1"]
+
+
+def test_every_analysis_gives_the_same_answer_and_names_the_server(embedded, lab, tmp_path):
+    photo, answers = lab.queries("a")[0], []
+    for server in (None, embedded.address):
+        options = {
+            "library": tmp_path / str(bool(server)),
+            "server": server,
+            "extractor": "learned",
+        }
+        enrolled = tfforensics.enroll("a", lab.flats("a")[:4], **options)
+        calibrated = tfforensics.calibrate("a", lab.queries("a")[1], iso=100, **options)
+        [identified] = tfforensics.identify(photo, **options)
+        [located] = tfforensics.locate(photo, out=tmp_path, **options)
+        [lens] = tfforensics.lens(photo, server=server)
+        for result in (enrolled, calibrated, identified, located, lens):
+            name = "lens-cae" if result is lens else "extractor"
+            [use] = result.models
+            assert use == tfforensics.ModelUse(name, shipped(name).sha256, server, server and 1)
+        verdicts = identified.camera, located.verdict, lens.vignetting.verdict
+        answers.append((verdicts, (identified.scores[0].pce, lens.vignetting.k)))
+    assert answers[0][0] == answers[1][0]
+    assert answers[0][0][0] == "a"
+    assert answers[1][1] == pytest.approx(answers[0][1], rel=1e-3)
+
+
+def test_a_padded_tile_gives_the_residual_of_the_process(embedded, lab):
+    luma = tfforensics.open_photo(lab.queries("a")[0]).luma()[:301, :397]
+    local, remote = (query_noise("learned", luma, Networks(at)) for at in (None, embedded.address))
+    np.testing.assert_allclose(remote, local, atol=1e-4)
+
+
+def test_the_command_takes_a_server_and_no_proxy(embedded, lab, cli, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_grpc_proxy", "")
+        monkeypatch.setenv("TFFORENSICS_TIMEOUT", "10")
+        [line] = cli("lens", lab.queries("a")[0], "--server", embedded.address, "--json").lines
+    assert [(each["name"], each["version"]) for each in line["models"]] == [("lens-cae", 1)]
+
+
+def test_the_embedded_server_refuses_what_would_fill_its_memory(embedded):
+    huge = tf.make_tensor_proto(np.float32(1), shape=(1, 1, 1, 2))
+    huge.tensor_shape.dim[1].size = huge.tensor_shape.dim[2].size = 10**6
+    long = tf.make_tensor_proto(np.zeros(MOST_BYTES // 4 + 1, "f"))
+    with grpc.insecure_channel(embedded.address) as channel:
+        stub = prediction_service_pb2_grpc.PredictionServiceStub(channel)
+        for tensor, code in ((huge, "INVALID_ARGUMENT"), (long, "RESOURCE_EXHAUSTED")):
+            request = predict_pb2.PredictRequest(
+                model_spec={"name": "extractor"}, inputs={"pair": tensor}
+            )
+            with pytest.raises(grpc.RpcError, match=code):
+                stub.Predict(request)
+        with pytest.raises(grpc.RpcError, match="INTERNAL"):
+            channel.unary_unary("/tensorflow.serving.PredictionService/Predict")(b"\xff" * 99)
+    np.testing.assert_allclose(restored(embedded.address), restored(None), atol=1e-4)
+
+
+def test_a_server_that_changes_stalls_or_dies(one_model, lab):
+    with Served(one_model, "--embedded") as server:
+        pinned = Networks(server.address).get(shipped(SMALL))
+        other = shipped("lens-vae-reconstruction")
+        add_version(one_model / SMALL, signatures(other.model()), other.sha256)
+        assert versions(one_model / SMALL) == [1, 2]
+
+        def until_it_is_loaded():
+            for _ in range(300):
+                time.sleep(0.1)
+                restored(server.address)
+
+        with pytest.raises(ServerError, match=f"other weights as {SMALL}, version 2"):
+            until_it_is_loaded()
+        np.testing.assert_allclose(pinned(PICTURE), restored(None), atol=1e-4)
+
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            with pytest.raises(ServerError, match=r"did not answer within 0\.5 s"):
+                restored(Server(server.address, timeout=0.5))
+            with ThreadPoolExecutor(1) as pool:
+                waiting = pool.submit(pinned, PICTURE)
+                options = {"library": lab.library, "extractor": "learned"}
+                server.process.kill()
+                results = tfforensics.identify(lab.queries("a"), server=server.address, **options)
+        finally:
+            server.process.kill()
+        assert all(
+            "is down" in text for text in (str(waiting.exception()), *(r.error for r in results))
+        )
+
+
+def test_tls_admits_only_those_who_trust_each_other(one_model, tmp_path, monkeypatch):
+    monkeypatch.setitem(client._OPTIONS, "grpc.enable_retries", 0)
+    authority, files = trustme.CA(), {}
+    pems = {"ca": authority.cert_pem, "stranger": trustme.CA().cert_pem}
+    pems["own"] = authority.issue_cert("localhost").private_key_and_cert_chain_pem
+    for name, pem in pems.items():
+        pem.write_to_path(files.setdefault(name, tmp_path / name))
+    options = "--tls-certificate", files["own"], "--tls-key", files["own"], "--tls-ca", files["ca"]
+    with Served(one_model, "--embedded", *options) as served:
+        trusted = Server(served.address, tls=Tls(files["ca"], files["own"], files["own"]))
+        np.testing.assert_allclose(restored(trusted), restored(None), atol=1e-4)
+        for tls in (Tls(), Tls(files["ca"]), replace(trusted.tls, ca=files["stranger"])):
+            with pytest.raises(ServerError, match="cannot be reached"):
+                restored(replace(trusted, tls=tls))
+
+
+def test_the_official_server_is_given_no_port_of_its_own(one_model, tmp_path):
+    program = tmp_path / "tensorflow_model_server"
+    program.write_text(f"#!{sys.executable}\n{STAND_IN}")
+    program.chmod(0o755)
+    with Served(one_model, env=os.environ | {"PATH": str(tmp_path)}) as server:
+        assert "with tensorflow_model_server" in server.log
+        np.testing.assert_allclose(restored(server.address), restored(None), atol=1e-4)
+    assert server.process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("host", "encrypted"),
+    [
+        *((each, False) for each in ("localhost", "LOCALHOST", "127.0.0.1", "127.8.0.1", "[::1]")),
+        *((each, True) for each in ("lab", "localhost.example", "127.0.0.1.example", "0.0.0.0")),
+    ],
+)
+def test_only_the_loopback_goes_without_tls(host, encrypted):
+    assert Server(f"{host}:8500").encrypted == encrypted
+    assert not Server(f"{host}:8500", insecure=True).encrypted
+
+
+@pytest.mark.parametrize(
+    "address", ["", "lab", "lab:0", "lab:65536", "http://lab:1", "a@b:1", "a:1\n"]
+)
+def test_a_wrong_address_is_a_wrong_call(address):
+    with pytest.raises(UsageError, match="HOST:PORT"):
+        tfforensics.lens([], server=address)
+
+
+def test_serving_refuses_a_wrong_call(exported, tmp_path):
+    for message, options in (
+        ("--insecure", {"models": exported, "host": "lab.invalid"}),
+        ("no exported model", {"models": tmp_path / "none"}),
+        ("cannot be opened", {"models": exported, "tls": Tls(None, "none.pem", "none.pem")}),
+    ):
+        with pytest.raises(UsageError, match=message):
+            tfforensics.serve(**options)

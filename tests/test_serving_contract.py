@@ -1,0 +1,148 @@
+"""What a client may expect of any model server.
+
+With TFFORENSICS_TEST_SERVER=HOST:PORT, this runs against that one, which must serve a folder from
+`tfforensics export` with serving/batching.config.
+"""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import grpc
+import numpy as np
+import pytest
+import tensorflow as tf
+from tensorflow_serving.apis import get_model_metadata_pb2 as metadata_pb2
+from tensorflow_serving.apis import get_model_status_pb2 as status_pb2
+from tensorflow_serving.apis import model_service_pb2_grpc, predict_pb2, prediction_service_pb2_grpc
+
+from tfforensics.casework.networks import WEIGHTS, Networks, shipped
+from tfforensics.models.signatures import signatures
+from tfforensics.serving import MOST_IN_BATCH
+
+pytestmark = pytest.mark.xdist_group("serving")
+Code = grpc.StatusCode
+MODEL = "lens-cae-reconstruction"
+PICTURE = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype("f")
+
+
+@pytest.fixture(scope="module")
+def address(request):
+    return os.environ.get("TFFORENSICS_TEST_SERVER") or request.getfixturevalue("embedded").address
+
+
+@pytest.fixture(scope="module")
+def channel(address):
+    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as opened:
+        yield opened
+
+
+def predict(channel, spec=None, inputs=None, **fields):
+    inputs = {"picture": PICTURE} if inputs is None else inputs
+    tensors = {
+        k: v if hasattr(v, "tensor_shape") else tf.make_tensor_proto(v) for k, v in inputs.items()
+    }
+    spec = {"name": MODEL} | (spec or {})
+    request = predict_pb2.PredictRequest(model_spec=spec, inputs=tensors, **fields)
+    return prediction_service_pb2_grpc.PredictionServiceStub(channel).Predict(request, timeout=30)
+
+
+def code_of(call, *arguments, **options):
+    with pytest.raises(grpc.RpcError) as raised:
+        call(*arguments, **options)
+    return raised.value.code()
+
+
+@pytest.mark.parametrize("name", sorted(each.stem for each in WEIGHTS.glob("*.keras")))
+def test_every_signature_gives_the_result_of_the_process(address, name):
+    archive, random = shipped(name), np.random.default_rng(0)
+    for signature, each in signatures(archive.model()).items():
+        shape = (1 if name == "extractor" else MOST_IN_BATCH + 3, *each.usual[1:])
+        batch = random.normal(0, 1, shape).astype("f")
+        local, remote = (Networks(at).get(archive, signature) for at in (None, address))
+        assert local(batch).std() > 1e-3
+        np.testing.assert_allclose(remote(batch), local(batch), atol=1e-4, rtol=1e-5)
+
+
+def test_a_reply_names_its_model_and_the_status_agrees(channel):
+    spec = predict(channel).model_spec
+    assert (spec.name, spec.signature_name) == (MODEL, "serving_default")
+    stub = model_service_pb2_grpc.ModelServiceStub(channel)
+    [state] = stub.GetModelStatus(
+        status_pb2.GetModelStatusRequest(model_spec=spec)
+    ).model_version_status
+    assert (state.version, state.state) == (spec.version.value, state.AVAILABLE)
+    for wrong, code in (({"name": "no"}, Code.NOT_FOUND), (None, Code.INVALID_ARGUMENT)):
+        assert (
+            code_of(stub.GetModelStatus, status_pb2.GetModelStatusRequest(model_spec=wrong)) == code
+        )
+
+
+def test_metadata_lists_the_signatures(channel):
+    def ask(name, fields):
+        request = metadata_pb2.GetModelMetadataRequest(
+            model_spec={"name": name}, metadata_field=fields
+        )
+        return prediction_service_pb2_grpc.PredictionServiceStub(channel).GetModelMetadata(request)
+
+    found = metadata_pb2.SignatureDefMap()
+    ask("extractor", ["signature_def"]).metadata["signature_def"].Unpack(found)
+    shape = found.signature_def["query"].inputs["pair"].tensor_shape
+    assert [each.size for each in shape.dim] == [-1, 544, 544, 2]
+    assert code_of(ask, "no", ["signature_def"]) == Code.NOT_FOUND
+    assert code_of(ask, MODEL, []) == code_of(ask, MODEL, ["size"]) == Code.INVALID_ARGUMENT
+
+
+def cut_short():
+    tensor = tf.make_tensor_proto(PICTURE)
+    tensor.tensor_content = tensor.tensor_content[:-5]
+    return tensor
+
+
+REFUSED = {
+    "unknown model": (Code.NOT_FOUND, {"spec": {"name": "../extractor"}}),
+    "unknown version": (Code.NOT_FOUND, {"spec": {"version": {"value": 9999}}}),
+    "unknown signature": (Code.FAILED_PRECONDITION, {"spec": {"signature_name": "no"}}),
+    "unknown label": (Code.INVALID_ARGUMENT, {"spec": {"version_label": "stable"}}),
+    "no name": (Code.INVALID_ARGUMENT, {"spec": {"name": ""}}),
+    "no input": (Code.INVALID_ARGUMENT, {"inputs": {}}),
+    "wrong name": (Code.INVALID_ARGUMENT, {"inputs": {"image": PICTURE}}),
+    "extra input": (Code.INVALID_ARGUMENT, {"inputs": {"picture": PICTURE, "more": PICTURE}}),
+    "wrong type": (Code.INVALID_ARGUMENT, {"inputs": {"picture": PICTURE.astype("d")}}),
+    "wrong rank": (Code.INVALID_ARGUMENT, {"inputs": {"picture": PICTURE[0, :1]}}),
+    "wrong depth": (Code.INVALID_ARGUMENT, {"inputs": {"picture": PICTURE[..., :2]}}),
+    "cut short": (Code.INVALID_ARGUMENT, {"inputs": {"picture": cut_short()}}),
+    "unknown output": (Code.INVALID_ARGUMENT, {"output_filter": ["no"]}),
+    "output twice": (Code.INVALID_ARGUMENT, {"output_filter": ["output"] * 2}),
+    "large batch": (Code.INVALID_ARGUMENT, {"inputs": {"picture": PICTURE.repeat(9, axis=0)}}),
+}
+
+
+@pytest.mark.parametrize("fault", REFUSED)
+def test_a_bad_request_is_refused_and_the_server_goes_on(channel, fault):
+    code, request = REFUSED[fault]
+    assert code_of(predict, channel, **request) == code
+    assert tf.make_ndarray(predict(channel).outputs["output"]).shape == PICTURE.shape
+
+
+def test_eight_clients_each_get_their_own_answer(address):
+    batches = np.random.default_rng(1).normal(0, 1, (8, 6, 32, 32, 30)).astype("f")
+    archive = shipped("lens-vae")
+
+    def client(batch):
+        network = Networks(address).get(archive)
+        return np.concatenate([network(each[None]) for each in batch])
+
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(client, batches))
+    np.testing.assert_allclose(answers, [*map(Networks().get(archive), batches)], atol=1e-4)
+
+
+def test_the_example_needs_only_the_stock_stubs(address, lab):
+    example = Path(__file__).parents[1] / "serving" / "example.py"
+    command = [sys.executable, example, address, lab.queries("a")[0]]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "tfforensics" not in example.read_text()
+    assert 0 < float(printed.split()[-1]) < 2000
