@@ -71,9 +71,7 @@ def through(address, photos, server):
             error = max(
                 np.abs(each - expected).max() for each in clients.map(extract, [address] * 8)
             )
-        print(
-            f"eight clients: largest error {error:.1g}; server {before} MB, then {peak_memory(server)} MB"
-        )
+        print(f"eight clients: error {error:.1g}; server {before}, then {peak_memory(server)} MB")
 
 
 if __name__ == "__main__":

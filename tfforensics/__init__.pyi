@@ -16,6 +16,7 @@ from .casework.deployment import export as export
 from .casework.deployment import serve as serve
 from .casework.enrolment import Enrolment as Enrolment
 from .casework.enrolment import enroll as enroll
+from .casework.examination import Examination as Examination
 from .casework.extractor_training import TrainedExtractor as TrainedExtractor
 from .casework.gallery import Identification as Identification
 from .casework.identification import identify as identify
@@ -44,6 +45,8 @@ from .errors import ServerError as ServerError
 from .errors import UsageError as UsageError
 from .forgery.layout import Region as Region
 from .photos import open_photo as open_photo
+from .report.case import Case as Case
+from .report.writing import examine as examine
 from .serving.address import Server as Server
 from .serving.address import Tls as Tls
 

@@ -39,3 +39,8 @@ def sync(path: Path) -> None:
 def slug(text: str) -> str:
     """Reduce any text to a short piece of a file name that is safe on every system."""
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:40] or "_"
+
+
+def printable(text: str) -> str:
+    """Spell out the characters of users' text that would not show, or would act on what is near."""
+    return "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in text)

@@ -8,7 +8,7 @@ from typing import Literal
 from tfforensics.arrays import size_text
 from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
 from tfforensics.casework.extractors import Choice, Extractor, checked, weights_of
-from tfforensics.casework.iso_groups import ADVISED_PHOTOS, IsoGroup, summarise_groups
+from tfforensics.casework.iso_groups import IsoGroup, shortcomings, summarise_groups
 from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.casework.query import Query
 from tfforensics.casework.stored import measure_cells
@@ -89,17 +89,8 @@ def calibrate(
         kept = {each.sha256: each for each in draft.camera.calibration} | added
         draft.camera = replace(draft.camera, calibration=tuple(kept.values()))
     groups = summarise_groups(draft.camera)
-    for group in groups:
-        if not group.predictor_photos:
-            _log.warning(
-                "ISO %d has no predictor: none of its photos fits a fingerprint.", group.iso
-            )
-        elif group.predictor_photos < ADVISED_PHOTOS:
-            _log.warning(
-                "The ISO %d predictor has %d photo(s), fewer than the %d that are advised: it is "
-                "used, but is less exact.",
-                *(group.iso, group.predictor_photos, ADVISED_PHOTOS),
-            )
+    for warning in shortcomings(groups):
+        _log.warning("%s", warning)
     return Calibration(draft.camera.name, tuple(results), groups, networks.used)
 
 

@@ -27,7 +27,7 @@ def cameras(*, library: LibraryPath = None) -> list[CameraSummary]:
     found, faults = Library(library).cameras()
     for fault in faults:
         _log.warning("%s", fault)
-    return [_summary(camera) for camera in found]
+    return [summarise_camera(camera) for camera in found]
 
 
 def remove_camera(camera: str, *, library: LibraryPath = None) -> None:
@@ -62,7 +62,7 @@ def import_fingerprint(
             )
         ids = draft.put(values), draft.put(power_spectrum(values))
         draft.camera = draft.camera.having(Fingerprint(shape, "imported", *ids))
-    return _summary(draft.camera)
+    return summarise_camera(draft.camera)
 
 
 def export_fingerprint(
@@ -89,7 +89,7 @@ def export_fingerprint(
     store.reading(store.camera(camera), write)
 
 
-def _summary(camera: Camera) -> CameraSummary:
+def summarise_camera(camera: Camera) -> CameraSummary:
     return CameraSummary(
         camera.name, tuple(map(summarise, camera.fingerprints)), summarise_groups(camera)
     )

@@ -56,7 +56,7 @@ class Gallery:
         self, library: Library, *, turns: bool, extractor: Choice, only: str | None = None
     ) -> None:
         self._library, self._turns, self._choice = library, turns, checked(extractor)
-        self._cameras, faults = library.cameras() if only is None else ([library.camera(only)], [])
+        self.cameras, faults = library.cameras() if only is None else ([library.camera(only)], [])
         self._faults: set[str] = set()
         for fault in faults:
             self._note(fault)
@@ -76,7 +76,7 @@ class Gallery:
     ) -> tuple[Identification, bool]:
         photo = query.photo
         scores, hypotheses, unread = [], 0, self._unlisted
-        for camera in self._cameras:
+        for camera in self.cameras:
             try:
                 tried = self._library.reading(camera, partial(self._scores, query, extractor))
             except LibraryError as error:
@@ -124,7 +124,7 @@ class Gallery:
         size = size_text(photo.shape)
         if min(photo.shape) < MIN_SIDE:
             reason = f"The photo is too small ({size}): {MIN_SIDE} px a side are needed."
-        elif not self._cameras:
+        elif not self.cameras:
             reason = f"No camera is enrolled in {self._library.root}."
         else:
             reason = (

@@ -34,3 +34,14 @@ def summarise_groups(camera: Camera) -> tuple[IsoGroup, ...]:
         )
         for iso, photos in iso_groups(camera).items()
     )
+
+
+def shortcomings(groups: tuple[IsoGroup, ...]) -> list[str]:
+    return [
+        f"The ISO {group.iso} predictor has {group.predictor_photos} photo(s), fewer than the "
+        f"{ADVISED_PHOTOS} that are advised: it is used, but is less exact."
+        if group.predictor_photos
+        else f"ISO {group.iso} has no predictor: none of its photos fits a fingerprint."
+        for group in groups
+        if group.predictor_photos < ADVISED_PHOTOS
+    ]

@@ -61,6 +61,11 @@ class Query:
             ]
         return scores
 
+    def peak(self, own: Independent, turn: int, extractor: Extractor, radius: int) -> Floats:
+        """Return the correlation with a fingerprint around no shift, after this turn."""
+        probe = self._probe(extractor, turn % 2)
+        return probe.surface(own.pattern.values, radius, upside_down=turn >= 2)
+
     def take_aligned(self, turn: int, extractor: Extractor) -> tuple[Floats, Pixels]:
         """Return a residual and the luma after this turn, and free what scoring needed."""
         luma, noise = turned(self.luma, turn), self._noises.get((extractor, turn))

@@ -59,9 +59,9 @@ def decide(scores: list[Score], hypotheses: int) -> Decision:
     needed = threshold(MATCH_PCE, hypotheses)
     best = scores[0]
     passing = [score for score in scores if score.pce >= needed]
-    measured = f"PCE {best.pce:.0f}, where {needed:.0f} is needed"
+    measured = f"PCE {best.pce:z.0f}, where {needed:.0f} is needed"
     if len(passing) > 1:
-        names = " and ".join(f"{score.camera} (PCE {score.pce:.0f})" for score in passing[:5])
+        names = " and ".join(f"{score.camera} (PCE {score.pce:z.0f})" for score in passing[:5])
         return Decision(
             "inconclusive",
             f"More than one camera matches: {names}. They may be one camera enrolled twice, "
@@ -106,7 +106,7 @@ def _judge_passing(best: Score, measured: str, controls: list[Score]) -> Decisio
             "a single reference, which nothing ties to its others. Enrol more of this size.",
         )
     control = (
-        f"The best of {len(controls)} other camera(s) of this size scores {controls[0].pce:.0f}."
+        f"The best of {len(controls)} other camera(s) of this size scores {controls[0].pce:z.0f}."
         if controls
         else "No other camera of this size is enrolled as a control."
     )

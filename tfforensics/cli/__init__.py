@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 
 import tfforensics
-from tfforensics.cli import cameras, enroll, example, identify, iso, lens, locate, serving, train
+from tfforensics.cli import (
+    cameras,
+    demo,
+    enroll,
+    examine,
+    example,
+    identify,
+    iso,
+    lens,
+    locate,
+    serving,
+    train,
+)
 from tfforensics.cli.output import note, show_log
 from tfforensics.errors import ForensicsError, UsageError
 
@@ -21,6 +33,8 @@ app.command()(identify.identify)
 app.command()(locate.locate)
 app.command()(iso.iso)
 app.command()(lens.lens)
+app.command()(examine.examine)
+app.command()(demo.demo)
 app.command()(train.train)
 app.command()(serving.export)
 app.command()(serving.serve)

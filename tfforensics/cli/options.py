@@ -29,6 +29,9 @@ Server = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Run the networks in this TensorFlow Serving.")
 ]
 Insecure = Annotated[bool, Option("--insecure", help="Reach another machine's server without TLS.")]
+Host = Annotated[str, Option(help="The address to listen at.")]
+Certificate = Annotated[Path | None, Option(metavar="PEM", help="This machine's TLS certificate.")]
+Key = Annotated[Path | None, Option(metavar="PEM", help="Its private key.")]
 
 
 def remote(address: str | None, insecure: bool) -> "tfforensics.Server | None":

@@ -3,10 +3,11 @@
 import dataclasses
 import json
 import logging
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import typer
 from rich import box
@@ -15,7 +16,7 @@ from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.table import Column, Table
 from rich.text import Text
 
-T = TypeVar("T")
+from tfforensics.files import printable
 
 _STYLES = {
     "match": "bold green",
@@ -29,8 +30,7 @@ _errors = Console(stderr=True)
 
 def plain(value: object, style: str = "") -> Text:
     """Show users' text as text: no markup, and control characters spelled out."""
-    shown = (c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in str(value))
-    return Text("".join(shown), style)
+    return Text(printable(str(value)), style)
 
 
 def verdict(word: str) -> Text:
@@ -113,6 +113,16 @@ def progress_bars(*, hidden: bool = False) -> Iterator[Callable[[str, int, int],
 
     with bars:
         yield advance
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Let a command that runs for ever end tidily, on Ctrl+C or when it is told to."""
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # as nohup leaves it
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
 
 
 def show_log() -> None:

@@ -1,7 +1,5 @@
 """``tfforensics export`` and ``serve``."""
 
-import signal
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,7 @@ from typer import Argument, Option
 
 import tfforensics
 from tfforensics.cli import options
-from tfforensics.cli.output import print_json, print_table, progress_bars
+from tfforensics.cli.output import print_json, print_table, progress_bars, until_stopped
 
 _FOLDER = Path("saved_models")
 
@@ -36,12 +34,10 @@ def export(
 
 def serve(
     models: Annotated[Path, Option(metavar="DIR", help="A folder from `export`.")] = _FOLDER,
-    host: Annotated[str, Option(help="The address to listen at.")] = "127.0.0.1",
+    host: options.Host = "127.0.0.1",
     port: Annotated[int, Option(help="0 takes a free one.")] = 8500,
-    tls_certificate: Annotated[
-        Path | None, Option(metavar="PEM", help="The server's certificate.")
-    ] = None,
-    tls_key: Annotated[Path | None, Option(metavar="PEM", help="Its private key.")] = None,
+    tls_certificate: options.Certificate = None,
+    tls_key: options.Key = None,
     tls_ca: Annotated[
         Path | None, Option(metavar="PEM", help="Admit only clients with a certificate from this.")
     ] = None,
@@ -53,9 +49,8 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the exported networks over TensorFlow Serving's gRPC API."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     tls = tfforensics.Tls(tls_ca, tls_certificate, tls_key)
-    with suppress(KeyboardInterrupt):
+    with until_stopped():
         tfforensics.serve(
             models, host=host, port=port, tls=tls, insecure=insecure, embedded=embedded
         )

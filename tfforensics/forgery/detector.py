@@ -16,8 +16,8 @@ from tfforensics.prnu.texture import CELL
 THRESHOLD = 2.9
 """The strength that a region needs. See docs/figures.md for how it was set."""
 
-_UNCALIBRATED_MARGIN = 0.6  # more is needed where nothing checks the photo's own prediction
-_WEIGHTED_MARGIN = 0.3  # holds false alarms to 3% against learned fingerprints too
+UNCALIBRATED_MARGIN = 0.6  # more is needed where nothing checks the photo's own prediction
+WEIGHTED_MARGIN = 0.3  # holds false alarms to 3% against learned fingerprints too
 _MOST_REGIONS = 20
 _MOST_OF_THE_FRAME = 0.6
 _FINDABLE = 40.0  # the expected PCE with which a region is usually found
@@ -38,9 +38,7 @@ def detect(
     With None, the photo calibrates itself. The photo must be known to match the camera.
     `weighted` is as in `Readings.of`.
     """
-    threshold = THRESHOLD + (
-        _UNCALIBRATED_MARGIN if profile is None else weighted * _WEIGHTED_MARGIN
-    )
+    threshold = THRESHOLD + (UNCALIBRATED_MARGIN if profile is None else weighted * WEIGHTED_MARGIN)
     readings = Readings.of(cells, jpeg_step, weighted=weighted)
     seen, expected = readings.seen, readings.expected(profile)
     regions, strengths = np.zeros(seen.shape, np.int32), list[float]()

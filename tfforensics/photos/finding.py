@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,6 +16,17 @@ Source: TypeAlias = str | os.PathLike[str] | Pixels
 Sources: TypeAlias = Source | Iterable[Source]
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Renamed:
+    """A file that results call by `name`, such as an upload, whose own path means nothing."""
+
+    path: Path
+    name: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
 
 def find_photos(sources: Sources) -> list[Source]:
@@ -43,6 +55,8 @@ def find_photos(sources: Sources) -> list[Source]:
 
 def label(source: Source) -> str:
     """Name a source in results: its path as given, or ``<array>``."""
+    if isinstance(source, Renamed):
+        return source.name
     return "<array>" if isinstance(source, np.ndarray) else os.fspath(source)
 
 

@@ -8,10 +8,11 @@ a photo needs one FFT however many cameras it is compared with, and no inverse.
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.fft
 
 from tfforensics.arrays import Doubles, Floats, turned
 from tfforensics.compiled import kernel
-from tfforensics.parallel import in_strips
+from tfforensics.parallel import in_strips, spare_cores
 from tfforensics.prnu.fingerprint import inner, mean_square, spectrum_of
 
 _CELLS = 16  # a side
@@ -83,6 +84,13 @@ class Probe:
             )
 
         return score(0), score(2)
+
+    def surface(self, pattern: Floats, radius: int, *, upside_down: bool) -> Floats:
+        """Return the correlation at the shifts up to `radius`, in units of its spread at all."""
+        spectrum = spectrum_of(turned(self.signal, 2 * upside_down)) * spectrum_of(pattern).conj()
+        every = scipy.fft.irfft2(spectrum, pattern.shape, workers=spare_cores())
+        near = np.arange(-radius, radius + 1)
+        return every[np.ix_(near, near)] / (every.std() + 1e-30)
 
 
 def power_spectrum(values: Floats) -> Floats:

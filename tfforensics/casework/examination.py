@@ -1,0 +1,112 @@
+"""Every analysis that applies to a photo, with the pictures that show why."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from tfforensics.arrays import Pixels, oriented
+from tfforensics.casework.alterations import CAPTIONS, Alterations, find_alterations, from_colour
+from tfforensics.casework.batch import PhotoResult, identity
+from tfforensics.casework.extractors import Choice
+from tfforensics.casework.gallery import Gallery, Identification
+from tfforensics.casework.iso_inference import IsoInference
+from tfforensics.casework.lens_analysis import LensAnalysis, analyse_lens
+from tfforensics.casework.lens_detectors import LensReader
+from tfforensics.casework.method import BETA, P0, Method
+from tfforensics.casework.networks import Networks, Remote
+from tfforensics.casework.outputs import encoded
+from tfforensics.casework.query import Query
+from tfforensics.forgery import pictures
+from tfforensics.library import Camera, Library, LibraryPath
+from tfforensics.photos import Photo
+
+_PEAK_RADIUS = 12
+_LONGEST = 1100
+
+
+@dataclass(frozen=True)
+class Examination(PhotoResult):
+    """What each analysis found. One that does not apply, or has not yet run, is None.
+
+    `peak` is the correlation with the best camera at small shifts, in standard deviations.
+    `pictures` holds JPEG and PNG files by name.
+    """
+
+    exif_model: str | None
+    exif_orientation: int
+    identification: Identification
+    peak: tuple[tuple[float, ...], ...] = ()
+    alterations: Alterations | None = None
+    iso: IsoInference | None = None
+    lens: LensAnalysis | None = None
+    pictures: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+
+class Examiner:
+    """Examines photos against a library as it is now. Threads may share one."""
+
+    def __init__(
+        self, library: LibraryPath, *, turns: bool, extractor: Choice, server: Remote
+    ) -> None:
+        self.library, self.networks = Library(library), Networks(server)
+        self.turns, self.extractor = turns, extractor
+        self.gallery = Gallery(self.library, turns=turns, extractor=extractor)
+        self._method = Method("scan", "inferred", BETA, P0, extractor)
+        self._lens = LensReader()
+
+    def examine(self, photo: Photo) -> Examination:
+        return deque(self.in_stages(photo), maxlen=1)[0]
+
+    def in_stages(self, photo: Photo) -> Iterator[Examination]:
+        """Yield the camera's verdict as soon as it is known, and then everything."""
+        query = Query(photo, self.networks, keep_noise=True)
+        match, tags = self.gallery.identify(query), photo.metadata
+        result = Examination(
+            **identity(photo),
+            exif_model=tags.model,
+            exif_orientation=tags.orientation,
+            identification=match,
+        )
+        yield result
+        with ThreadPoolExecutor(1) as aside:
+            colour = aside.submit(from_colour, photo)
+            optics = aside.submit(analyse_lens, self._lens, self.networks, photo, draw=True)
+            if match.scores:
+                best = self.library.camera(match.scores[0].camera)
+                peak = self.library.reading(best, partial(self._peak, query, match))
+                result = replace(result, peak=peak)
+            preview, patches = colour.result()
+            drawn = {"photo.jpg": oriented(preview, tags.orientation)}
+            if match.camera:
+                found, speed, layout = find_alterations(
+                    self.library, query, match, patches, self._method
+                )
+                result = replace(result, alterations=found, iso=speed)
+                drawn["heatmap.jpg"] = oriented(pictures.heatmap(layout), tags.orientation)
+                drawn["overlay.jpg"] = pictures.overlay(
+                    layout, preview, tags.orientation, CAPTIONS[found.verdict]
+                )
+            lens, _, more = optics.result()
+        files = {name: _file(name, each) for name, each in (drawn | more).items()}
+        yield replace(result, lens=lens, pictures=files)
+
+    def _peak(
+        self, query: Query, match: Identification, camera: Camera
+    ) -> tuple[tuple[float, ...], ...]:
+        turn, shape = match.scores[0].turn // 90, query.photo.shape
+        [fingerprint] = camera.fitting(shape[::-1] if turn % 2 else shape, turns=False)
+        own = query.independent(self.library, camera, fingerprint)
+        surface = query.peak(own, turn, match.extractor, _PEAK_RADIUS)
+        return tuple(map(tuple, surface.astype(float).round(1).tolist()))
+
+
+def _file(name: str, picture: Pixels) -> bytes:
+    scale = _LONGEST / max(picture.shape)
+    if scale < 0.8:
+        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return encoded(picture, Path(name).suffix, quality=82)

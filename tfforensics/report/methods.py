@@ -1,0 +1,89 @@
+"""What a report says of each method: how it works, how often it erred, and what it cannot show."""
+
+from dataclasses import dataclass
+
+from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE
+from tfforensics.forgery.detector import THRESHOLD, UNCALIBRATED_MARGIN, WEIGHTED_MARGIN
+from tfforensics.optics import belief, distortion, vignetting
+from tfforensics.prnu.wavelet import LEVELS, SIGMA
+
+
+@dataclass(frozen=True)
+class MethodNote:
+    """The numbers under `measured` are those of docs/figures.md, and a test holds them to it."""
+
+    topic: str
+    method: str
+    parameters: dict[str, float]
+    measured: str
+    limits: str
+
+
+NOTES = (
+    MethodNote(
+        "Camera",
+        "Each sensor's pixels differ slightly in sensitivity, which leaves a fingerprint (PRNU) in "
+        "its photos. The photo's noise is correlated with each enrolled fingerprint and scored as "
+        "peak-to-correlation energy, PCE (Chen et al. 2008; Goljan et al. 2009). The threshold "
+        "rises with the number of cameras and turns that are tried.",
+        {
+            "match PCE": MATCH_PCE,
+            "trace PCE": TRACE_PCE,
+            "wavelet sigma": SIGMA,
+            "wavelet levels": LEVELS,
+        },
+        "Of 77 real crops from ten cameras, 74 matched the right camera and none a wrong one. The "
+        "highest of 693 wrong pairs scored 12.7.",
+        "A match ties the photo to a sensor, and not to a person, place or time. A fingerprint can "
+        "be planted. Some recent phones share patterns between units, which only a second unit of "
+        "the model, enrolled as a control, can show. Cropping, resizing or editing can hide a "
+        "fingerprint, so its absence excludes no camera.",
+    ),
+    MethodNote(
+        "Alteration",
+        "The fingerprint's strength in each part of the photo is compared with what its "
+        "brightness, texture and ISO speed predict (Quan and Li 2020). A region's strength is the "
+        "log odds that the fingerprint is missing there.",
+        {
+            "least strength by the wavelet": THRESHOLD,
+            "by the network": round(THRESHOLD + WEIGHTED_MARGIN, 2),
+            "with no predictor": round(THRESHOLD + UNCALIBRATED_MARGIN, 2),
+        },
+        "Of 48 forgeries of 256 px in real crops, 29 were found, and 3 of those of 128 px. None of "
+        "the 48 untouched crops was called altered; on other untouched tiles, up to 3% were.",
+        "A region shows that the fingerprint is missing, and not why: portrait blur, night mode "
+        "and local denoising also remove it. Small changes, smooth inpainting, changes of colour "
+        "alone and changes in untestable areas are missed.",
+    ),
+    MethodNote(
+        "ISO speed",
+        "The noise in the photo's smooth patches is compared with that of like patches in the "
+        "camera's calibration photos, and each patch votes for a speed (Quan and Li 2020).",
+        {},
+        "Within one stop for 210 of 210 and 208 of 210 photos from two simulated cameras, and for "
+        "7 of 8 and 8 of 8 from the two halves of one real test chart.",
+        "It names a calibrated speed, so it is exact to about a stop. Resizing and denoising make "
+        "a photo look like a lower speed, and fine texture like a higher one. EXIF is a claim, "
+        "which anyone can rewrite.",
+    ),
+    MethodNote(
+        "Lens",
+        "An autoencoder reads how the light falls towards the corners (after Bernacki and Scherer "
+        "2025). Distortion is measured from edges that should be straight or parallel, together "
+        "with that network.",
+        {
+            "vignetted from k": vignetting.PRESENT,
+            "distorted from percent": distortion.PRESENT,
+            "interval": belief.LEVEL,
+        },
+        "LENS",
+        "A lens finding identifies no camera, and is no sign of forgery. It cannot tell a lens "
+        "from the same effect added by an editor, nor see what the camera has corrected. It takes "
+        "the picture's centre for the lens's, so it is wrong for a crop off the centre.",
+    ),
+)
+
+CAUTION = (
+    "These counts come from few cameras. They show how the methods behave, and are no error rates "
+    "for this case."
+)

@@ -1,0 +1,188 @@
+"""What the app does for a user. Each action takes uploads, and returns or yields HTML."""
+
+import os
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import tfforensics
+from tfforensics.casework.batch import Failure, Progress
+from tfforensics.casework.examination import Examiner
+from tfforensics.casework.iso_groups import shortcomings
+from tfforensics.casework.networks import Remote
+from tfforensics.errors import ForensicsError, PhotoError, UsageError
+from tfforensics.library import LibraryPath
+from tfforensics.parallel import CORES, room_for
+from tfforensics.photos import Renamed, open_photo
+from tfforensics.report.case import Case, assemble
+from tfforensics.report.pages import render, report_page
+from tfforensics.report.writing import examine_all
+from tfforensics.simulate.showcase import write_showcase
+
+Upload: TypeAlias = dict[str, Any]
+"""A file as the browser describes it. Gradio's own path for it has lost some of the name."""
+
+
+def view(**content: Any) -> str:
+    return render("app.html", **content)
+
+
+def problem(text: str) -> str:
+    return view(notes=[(text, "alarm")])
+
+
+class Actions:
+    """`uploads` is where Gradio puts what it receives. Nothing of one user's is kept in here."""
+
+    def __init__(self, library: LibraryPath, server: Remote, uploads: Path) -> None:
+        self._library, self._server, self._uploads = library, server, uploads
+        self._turn, self._simulating = threading.Semaphore(CORES), threading.Lock()
+        self._simulated = cache(self._simulate)
+
+    def cameras(self) -> list[tfforensics.CameraSummary]:
+        return tfforensics.cameras(library=self._library)
+
+    def library(self) -> str:
+        listed = self.cameras()
+        return (
+            view(cameras=listed)
+            if listed
+            else view(notes=[("No camera is enrolled yet.", "nothing")])
+        )
+
+    def examine(self, upload: Upload) -> Iterator[str]:
+        """Yield the camera's verdict, and then all. No lock is held between: a user may leave."""
+        examiner = self._examiner(self._library, self._server)
+        try:
+            with self._claimed([upload]) as [file]:
+                photo = open_photo(file)
+            stages = examiner.in_stages(photo)
+            for last in (False, True):
+                with self._turn, room_for(photo.area):
+                    result = next(stages)
+                files = {"files": _files(assemble(examiner, [result]))} if last else {}
+                yield view(photo=result, **files)
+        except PhotoError as error:
+            raise PhotoError(f"{_name(upload)}: {error}.") from error
+
+    def batch(self, uploads: Sequence[Upload] | None, progress: Progress) -> str:
+        with self._claimed(uploads) as files:
+            case = examine_all(self._examiner(self._library, self._server), files, progress)
+        return view(batch=case, files=_files(case))
+
+    def enrol(
+        self, camera: str | None, uploads: Sequence[Upload] | None, progress: Progress
+    ) -> str:
+        if not (camera and camera.strip()):
+            raise UsageError("Give the camera a name first.")
+        with self._claimed(uploads) as files:
+            done = tfforensics.enroll(
+                camera.strip(), files, library=self._library, server=self._server, progress=progress
+            )
+        return self._account(done)
+
+    def calibrate(
+        self,
+        camera: str | None,
+        iso: str | None,
+        uploads: Sequence[Upload] | None,
+        progress: Progress,
+    ) -> str:
+        if not camera:
+            raise UsageError("Choose an enrolled camera first.")
+        if (speed := (iso or "").strip()) and not (speed.isdecimal() and len(speed) < 9):
+            raise UsageError(f"An ISO speed is a whole number such as 400, unlike {speed}.")
+        options: dict[str, Any] = {
+            "library": self._library,
+            "server": self._server,
+            "progress": progress,
+        }
+        with self._claimed(uploads) as files:
+            done = tfforensics.calibrate(
+                camera, files, iso=int(speed) if speed else None, **options
+            )
+        return self._account(done)
+
+    def simulated(self) -> str:
+        """Run the simulated case once. That also loads all that a real one will need."""
+        with self._simulating:
+            return self._simulated()
+
+    def _simulate(self) -> str:
+        with tempfile.TemporaryDirectory(dir=self._uploads.parent) as folder:
+            shown, library = write_showcase(Path(folder)), Path(folder, "library")
+            for camera, references in shown.references.items():
+                tfforensics.enroll(camera, references, library=library)
+            tfforensics.calibrate(
+                shown.camera, shown.calibration, library=library, server=self._server
+            )
+            photo = Renamed(shown.questioned, shown.questioned.name)
+            case = examine_all(self._examiner(library, self._server), photo, None, simulated=True)
+        [result] = case.photos
+        if isinstance(result, Failure):
+            raise ForensicsError(result.error)
+        return view(
+            simulated=True,
+            notes=[(f"The truth: {shown.story}", "nothing")],
+            photo=result,
+            files=_files(case),
+        )
+
+    def _account(self, done: tfforensics.Enrolment | tfforensics.Calibration) -> str:
+        counts, notes = Counter({"added": 0}), []
+        for each in done.photos:
+            if isinstance(each, Failure):
+                counts["failed"] += 1
+                notes.append((f"{each.path}: {each.error}", "alarm"))
+            else:
+                counts[each.status] += 1
+                notes += [(f"{each.path}: {each.reason}", "unsure")] * (each.reason != "Added.")
+        if isinstance(done, tfforensics.Calibration):
+            notes += [(each, "unsure") for each in shortcomings(done.groups)]
+        total = ", ".join(f"{count} {word}" for word, count in counts.items())
+        stored = [each for each in self.cameras() if each.camera == done.camera]
+        return view(notes=[(f"{done.camera}: {total}.", "found"), *notes], cameras=stored)
+
+    @staticmethod
+    def _examiner(library: LibraryPath, server: Remote) -> Examiner:
+        return Examiner(library, turns=True, extractor="auto", server=server)
+
+    @contextmanager
+    def _claimed(self, uploads: Sequence[Upload] | None) -> Iterator[list[Renamed]]:
+        """Hold the uploads under their own names for one action, and then delete them."""
+        if not uploads:
+            raise UsageError("Add some photos first.")
+        with tempfile.TemporaryDirectory(dir=self._uploads.parent) as folder:
+            held = {
+                each["path"]: Path(folder, f"{i}{Path(each['path']).suffix}")
+                for i, each in enumerate(uploads)
+            }
+            try:
+                for arrived, link in held.items():
+                    os.link(arrived, link)
+            except OSError as error:
+                raise UsageError("The upload has expired. Add the photos again.") from error
+            try:
+                with self._turn:
+                    yield [Renamed(held[each["path"]], _name(each)) for each in uploads]
+            finally:
+                for arrived, link in held.items():
+                    with suppress(OSError):
+                        if os.path.samefile(arrived, link):  # or another user has sent the same
+                            os.unlink(arrived)
+
+
+def _name(upload: Upload) -> str:
+    return str(upload.get("orig_name") or Path(upload["path"]).name)
+
+
+def _files(case: Case) -> list[tuple[str, str, bytes]]:
+    return [
+        ("Download the report", "case.html", report_page(case).encode()),
+        ("Download it as JSON", "case.json", case.json().encode()),
+    ]

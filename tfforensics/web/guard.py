@@ -1,0 +1,90 @@
+"""What the app's web server lets through. Gradio's routes do more than evidence should allow."""
+
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tfforensics.serving.address import is_loopback
+
+# Pictures and reports are sent inside the answer to their own request. So no route serves a file,
+# and no one can fetch another user's.
+_READABLE = (
+    "/heartbeat/",
+    "/queue/data",
+    "/upload_progress",
+    "/startup-events",
+    "/info",
+    "/app_id",
+)
+_API = "/gradio_api"
+_JOIN = f"{_API}/queue/join"
+_WRITABLE = (_JOIN, f"{_API}/upload", f"{_API}/cancel", f"{_API}/reset", "/login")
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
+    ),
+    "cache-control": "no-store",
+}
+
+
+class Guard:
+    """`uploads` is the one folder whose files a request may name."""
+
+    def __init__(self, app: ASGIApp, uploads: Path, loopback: bool) -> None:
+        self._app, self._uploads, self._loopback = app, uploads.resolve(), loopback
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        allowed = self._from_here(request) and self._routed(request.method, scope["path"])
+        if allowed and scope["path"] == _JOIN:
+            body = await request.body()
+            allowed, receive = self._names_only_uploads(body), _replaying(body, receive)
+        if not allowed:
+            return await PlainTextResponse("This app does not allow that.", 403)(
+                scope, receive, send
+            )
+
+        async def marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        return await self._app(scope, receive, marked)
+
+    def _from_here(self, request: Request) -> bool:
+        """Refuse other sites' pages, also under a name that they have pointed at this machine."""
+        host = request.headers.get("host", "")
+        if self._loopback and not is_loopback(request.url.hostname or ""):
+            return False
+        return urlsplit(request.headers.get("origin", f"//{host}")).netloc == host
+
+    def _routed(self, method: str, path: str) -> bool:
+        if method not in ("GET", "HEAD"):
+            return path in _WRITABLE
+        return not path.startswith(_API) or path.removeprefix(_API).startswith(_READABLE)
+
+    def _names_only_uploads(self, body: bytes) -> bool:
+        """Gradio would download a file that is given as an address."""
+        named: list[Any] = []
+        try:
+            json.loads(body, object_hook=lambda each: named.append(each.get("path")))
+            return all(Path(each).resolve().is_relative_to(self._uploads) for each in named if each)
+        except (ValueError, TypeError, RecursionError):
+            return False
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    waiting = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return replay

@@ -1,0 +1,88 @@
+"""Starting the app, safely."""
+
+import logging
+import os
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from tfforensics.casework.networks import Networks, Remote
+from tfforensics.errors import ForensicsError, UsageError
+from tfforensics.library import LibraryPath
+from tfforensics.report.pages import render
+from tfforensics.serving.address import Tls, is_loopback, joined
+from tfforensics.web.actions import Actions
+from tfforensics.web.guard import Guard
+from tfforensics.web.layout import build
+
+MOST_UPLOAD = "500mb"
+_NO_DOWNLOADS = ".file-preview .download { display: none; }"  # the guard would refuse them
+_log = logging.getLogger(__name__)
+
+
+def launch(
+    library: LibraryPath,
+    server: Remote,
+    host: str,
+    port: int | None,
+    login: tuple[str, str] | None,
+    tls: Tls,
+) -> None:
+    """Run the app until interrupted. All that was uploaded is then deleted."""
+    if not is_loopback(host) and not login:
+        raise UsageError("Any address but the loopback needs a login: add --user NAME.")
+    if not is_loopback(host) and not tls:
+        _log.warning(
+            "With no --tls-certificate, photos and the password cross the network in the clear."
+        )
+    tls.read()
+    Networks(server)
+    logging.getLogger("tfforensics.casework.calibration").setLevel(
+        logging.ERROR
+    )  # the page says it
+    with tempfile.TemporaryDirectory(prefix="tfforensics-") as folder:
+        uploads = Path(folder, "uploads")
+        os.environ["GRADIO_TEMP_DIR"] = str(uploads)
+        actions = Actions(library, server, uploads)
+        app = build(actions)
+        try:
+            _, address, _ = app.launch(
+                server_name=host,
+                server_port=port,
+                auth=login,
+                ssl_certfile=str(tls.certificate) if tls else None,
+                ssl_keyfile=str(tls.key) if tls else None,
+                ssl_verify=False,  # of its own look at whether it has started
+                max_file_size=MOST_UPLOAD,
+                app_kwargs={"middleware": [Middleware(Guard, uploads, is_loopback(host))]},
+                theme=gr.themes.Default(
+                    primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
+                ),
+                css=render("style.css") + _NO_DOWNLOADS,
+                footer_links=[],
+                prevent_thread_lock=True,
+                quiet=True,
+                # Each of these could otherwise be turned on by the environment.
+                share=False,
+                run_history=False,
+                ssr_mode=False,
+                mcp_server=False,
+                pwa=False,
+                enable_monitoring=False,
+            )
+        except OSError as error:
+            raise ForensicsError(
+                f"The app cannot listen at {joined(host, port or 7860)}. Try another --port."
+            ) from error
+        try:
+            _log.info("The app is at %s. Ctrl+C stops it.", address)
+            with suppress(ForensicsError):  # the first user to need it is told
+                actions.simulated()
+            _log.info("The networks are loaded.")
+            threading.Event().wait()
+        finally:
+            app.close(verbose=False)
