@@ -85,7 +85,7 @@ def confusion(label, without, with_):
 
 def detectors(scenes, only_default=False):
     straight = np.array([has_straight_edges(each) for each in scenes])
-    settings = [{}, {"autoencoder": "vae"}]
+    settings = [{}, {"autoencoder": "cae"}]
     settings += [
         {"detector": d, "autoencoder": a}
         for d in ("mask", "reconstruction")

@@ -73,7 +73,7 @@ def test_the_report_tells_the_planted_truth_as_text(showcase, tmp_path):
         "alarm",
         "found",
     ]
-    assert [each["name"] for each in stored["models"]] == ["extractor", "lens-cae"]
+    assert [each["name"] for each in stored["models"]] == ["extractor", "lens-vae"]
     for fact in (
         *stored["findings"],
         *(each["text"] for each in stored["photos"][0]["statements"]),

@@ -115,7 +115,7 @@ def test_every_analysis_gives_the_same_answer_and_names_the_server(embedded, lab
         [located] = tfforensics.locate(photo, out=tmp_path, **options)
         [lens] = tfforensics.lens(photo, server=server)
         for result in (enrolled, calibrated, identified, located, lens):
-            name = "lens-cae" if result is lens else "extractor"
+            name = "lens-vae" if result is lens else "extractor"
             [use] = result.models
             assert use == tfforensics.ModelUse(name, shipped(name).sha256, server, server and 1)
         verdicts = identified.camera, located.verdict, lens.vignetting.verdict
@@ -137,7 +137,7 @@ def test_the_command_takes_a_server_and_no_proxy(embedded, lab, cli, monkeypatch
         monkeypatch.setenv("no_grpc_proxy", "")
         monkeypatch.setenv("TFFORENSICS_TIMEOUT", "10")
         [line] = cli("lens", lab.queries("a")[0], "--server", embedded.address, "--json").lines
-    assert [(each["name"], each["version"]) for each in line["models"]] == [("lens-cae", 1)]
+    assert [(each["name"], each["version"]) for each in line["models"]] == [("lens-vae", 1)]
 
 
 def test_the_embedded_server_refuses_what_would_fill_its_memory(embedded):

@@ -60,7 +60,7 @@ def lens(
     pool: bool = False,
     out: str | os.PathLike[str] | None = None,
     detector: Detector | None = None,
-    autoencoder: Autoencoder = "cae",
+    autoencoder: Autoencoder = "vae",
     model: str | os.PathLike[str] | None = None,
     gamma: float = 0.5,
     threshold: float | None = None,

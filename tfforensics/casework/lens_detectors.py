@@ -44,7 +44,7 @@ class LensReader:
     def __init__(
         self,
         detector: Detector | None = None,
-        autoencoder: Autoencoder = "cae",
+        autoencoder: Autoencoder = "vae",
         model: str | os.PathLike[str] | None = None,
         gamma: float = 0.5,
         threshold: float | None = None,

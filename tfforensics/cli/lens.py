@@ -33,7 +33,7 @@ def lens(
     ] = None,
     autoencoder: Annotated[
         Literal["cae", "vae"], Option(help="The shipped network.", rich_help_panel=_COMPARISON)
-    ] = "cae",
+    ] = "vae",
     gamma: Annotated[
         float,
         Option(help="The probability that puts a pixel in the mask.", rich_help_panel=_COMPARISON),

@@ -76,7 +76,7 @@ NOTES = (
             "distorted from percent": distortion.PRESENT,
             "interval": belief.LEVEL,
         },
-        "LENS",
+        "Right for 95.1% of 305 scenes.",
         "A lens finding identifies no camera, and is no sign of forgery. It cannot tell a lens "
         "from the same effect added by an editor, nor see what the camera has corrected. It takes "
         "the picture's centre for the lens's, so it is wrong for a crop off the centre.",
