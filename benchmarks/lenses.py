@@ -5,67 +5,24 @@ python benchmarks/lenses.py real ../shared/photos/lens
 """
 
 import argparse
-import io
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
 import tfforensics
 from tfforensics.casework.networks import shipped
+from tfforensics.evaluate.lenses import CREDIT, STRENGTHS, findings, has_straight_edges, pairs, shot
 from tfforensics.models.card import LensCard
-from tfforensics.optics.distortion import Warp, distort, filling_zoom
-from tfforensics.optics.frame import half_diagonal, shrunk
-from tfforensics.optics.vignetting import vignette
 from tfforensics.photos import find_photos
-
-CREDIT = {"present": 1, "inconclusive": 0.5, "absent": 0}
+from tfforensics.simulate.forgeries import resave
 
 
 def unseen(paths):
     seen = set(shipped("lens-cae").card(LensCard).photos)
     photos = map(tfforensics.open_photo, find_photos(paths))
     return [photo.rgb() for photo in photos if photo.sha256 not in seen]
-
-
-def has_straight_edges(rgb):
-    """By another detector than ours: three lines of half the half-diagonal, off the centre."""
-    grey = cv2.cvtColor(shrunk(rgb, 320), cv2.COLOR_RGB2GRAY)
-    found = cv2.createLineSegmentDetector().detect(grey)[0]
-    ends = np.empty((0, 2, 2)) if found is None else found.reshape(-1, 2, 2)
-    ends = (ends - np.array(grey.shape[::-1]) / 2) / half_diagonal(grey.shape)
-    length = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
-    return np.sum((length >= 0.5) & (np.abs(np.linalg.det(ends)) >= 0.25 * length)) >= 3
-
-
-def saved(rgb, quality):
-    file = io.BytesIO()
-    Image.fromarray(rgb).save(file, "JPEG", quality=quality)
-    return np.array(Image.open(file))
-
-
-def shot(rgb, k=0.0, percent=None, zoom=None):
-    bent = rgb if percent is None else distort(rgb, Warp(percent), zoom)
-    return saved(cv2.convertScaleAbs(vignette(bent, k)), 90)
-
-
-def pairs(scenes):
-    """Each scene without and with each aberration. Both are resampled and enlarged alike."""
-    random = np.random.default_rng(0)
-    ks = random.uniform(0.3, 0.6, len(scenes))
-    percents = random.uniform(4, 15, len(scenes)) * random.choice([-1, 1], len(scenes))
-    dark = [(shot(s), shot(s, k)) for s, k in zip(scenes, ks, strict=True)]
-    bent = [
-        tuple(shot(s, 0, each, filling_zoom(Warp(p), s.shape[:2])) for each in (0, p))
-        for s, p in zip(scenes, percents, strict=True)
-    ]
-    return {"vignetting": (dark, ks), "distortion": (bent, percents)}
-
-
-def findings(kind, photos, **options):
-    return [getattr(each, kind) for each in tfforensics.lens(list(photos), **options)]
 
 
 def confusion(label, without, with_):
@@ -93,12 +50,12 @@ def detectors(scenes, only_default=False):
     ]
     settings += [{"detector": "reconstruction", "threshold": 10}]
     print("accuracy | aberrated called present, inconclusive, absent | the same for the clean")
-    for kind, (photos, _) in pairs(scenes).items():
+    for kind, photos in pairs(scenes).items():
         for options in settings[:1] if only_default else settings:
             every = kind == "vignetting" or not options
             chosen = np.flatnonzero(straight | every)
             found = [
-                findings(kind, (photos[i][side] for i in chosen), **options) for side in (0, 1)
+                findings(kind, [photos[i][side] for i in chosen], **options) for side in (0, 1)
             ]
             label = f"{kind} {' '.join(map(str, options.values())) or 'default'}"
             confusion(label, *found)
@@ -113,8 +70,7 @@ def strengths(scenes):
     """Both aberrations at once. Distortion is counted on the scenes with straight edges."""
     straight = np.array([has_straight_edges(each) for each in scenes])
     random, rows = np.random.default_rng(1), defaultdict(list)
-    steps = (0, 0), (0.1, 2), (0.2, 4), (0.3, 6), (0.4, 8), (0.5, 11), (0.6, 15)
-    for k, size in steps:
+    for k, size in STRENGTHS:
         truths = size * random.choice([-1, 1], len(scenes))
         results = tfforensics.lens([shot(s, k, p) for s, p in zip(scenes, truths, strict=True)])
         for result, truth, lined in zip(results, truths, straight, strict=True):
@@ -148,11 +104,11 @@ def copies(scenes):
             Image.fromarray(rgb).resize([round(scale * side) for side in rgb.shape[1::-1]])
         )
 
-    for kind, (photos, _) in pairs(scenes).items():
+    for kind, photos in pairs(scenes).items():
         chosen = [pair[i % 2] for i, pair in enumerate(photos)]
         before = findings(kind, chosen)
-        for name, change in (("resized", resized), ("quality 60", lambda rgb: saved(rgb, 60))):
-            after = findings(kind, map(change, chosen))
+        for name, change in (("resized", resized), ("quality 60", lambda rgb: resave(rgb, 60))):
+            after = findings(kind, [*map(change, chosen)])
             moves = np.array(
                 [
                     abs(CREDIT[a.verdict] - CREDIT[b.verdict])

@@ -14,7 +14,7 @@ from tfforensics.casework.batch import PhotoResult, identity
 from tfforensics.casework.distances import Measure, probabilities
 from tfforensics.casework.extractors import Choice
 from tfforensics.casework.gallery import Gallery, Identification
-from tfforensics.casework.networks import ModelUse
+from tfforensics.casework.networks import ModelUse, Networks
 from tfforensics.casework.query import Query
 from tfforensics.casework.verdicts import Decision, Verdict
 from tfforensics.library import Library
@@ -59,12 +59,15 @@ class Classification(PhotoResult):
 class Classifier:
     """A model from `train`, with the fingerprints that were stored beside it."""
 
-    def __init__(self, path: str | os.PathLike[str], *, turns: bool, extractor: Choice) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], networks: Networks, *, turns: bool, extractor: Choice
+    ) -> None:
         self._archive = archive = Archive(path)
         self._card = card = archive.card(ClassifierCard)
         library = Library(archive.path.parent / card.fingerprints)
         self._gallery = Gallery(library, turns=turns, extractor=extractor)
         self._patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
+        networks.get(archive)  # a model that cannot run is the call's fault, and no photo's
 
     def identify(self, query: Query) -> Classification:
         photo, sensor = query.photo, self._gallery.identify(query)

@@ -71,7 +71,7 @@ def read_collection(
             camera /= "reference"
         members = collection.cameras[name] = []
         sources, cause = find_photos(camera), ""
-        for seen in Step(progress, "Reading", len(sources)).count(each_photo(_describe, sources)):
+        for seen in Step(progress, "Reading", len(sources)).count(each_photo(describe, sources)):
             if isinstance(seen, Failure):
                 collection.failures.append(seen)
                 cause = f" {seen.path}: {seen.error}."
@@ -131,7 +131,7 @@ def donors_among(members: Iterable[Member]) -> list[Member]:
     return sorted(ordinary, key=lambda each: each.sha256)[:_MOST_DONORS]
 
 
-def _describe(photo: Photo) -> tuple[Member, bytes]:
+def describe(photo: Photo) -> tuple[Member, bytes]:
     """Return a photo's facts, and bytes that it shares with its lossless and turned copies."""
     photo.require_min_side()
     luma = photo.luma()

@@ -69,7 +69,7 @@ def iter_identify(
     judge = (
         Gallery(Library(library), turns=turns, extractor=extractor)
         if model is None
-        else Classifier(model, turns=turns, extractor=extractor)
+        else Classifier(model, networks, turns=turns, extractor=extractor)
     )
     results = each_photo(lambda photo: judge.identify(Query(photo, networks)), sources)
     return Step(progress, "Identifying", len(sources)).count(results)

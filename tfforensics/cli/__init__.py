@@ -52,13 +52,17 @@ def _root(
 
 
 def main() -> None:
+    run(app, "tfforensics")
+
+
+def run(commands: typer.Typer, name: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # a photo's real faults become its error
     show_log()
     gc.set_threshold(100_000)  # collections find nothing while the libraries load
     try:
-        app(prog_name="tfforensics")
+        commands(prog_name=name)
     except ForensicsError as error:
         note(f"Error: {error}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -21,11 +21,11 @@ MAX_PIXELS = 250_000_000
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below that of today's phones
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
-_RAW_SUFFIXES = frozenset(
+RAW_SUFFIXES = frozenset(
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf "
     ".raw .rw2 .rwl .sr2 .srf .srw".split()
 )
-SUFFIXES = _RAW_SUFFIXES | frozenset(
+SUFFIXES = RAW_SUFFIXES | frozenset(
     ".avif .bmp .heic .heif .hif .jfif .jpe .jpeg .jpg .mpo .png .tif .tiff .webp".split()
 )
 _PILLOW_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP")
@@ -66,7 +66,7 @@ def read_header(data: bytes, suffix: str) -> Header:
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag_v2
         preview = Tag.SubIFDs in tags and tags.get(Tag.NewSubfileType) == 1
-        if suffix in _RAW_SUFFIXES or preview or Tag.DNGVersion in tags or data[8:10] == b"CR":
+        if suffix in RAW_SUFFIXES or preview or Tag.DNGVersion in tags or data[8:10] == b"CR":
             return _raw(data, suffix)
         return _tiff(data, image)
     deep = image.format == "PNG" and data[24] == 16
@@ -176,7 +176,7 @@ def _raw(data: bytes, suffix: str) -> Header:
         with load() as raw:
             shape, iso = (raw.sizes.height, raw.sizes.width), raw.other.iso_speed
     except rawpy.LibRawError as error:
-        if suffix in _RAW_SUFFIXES or _SIGNATURES.match(data):
+        if suffix in RAW_SUFFIXES or _SIGNATURES.match(data):
             raise PhotoError(
                 "the file is truncated or damaged, or a variant of its format that is not supported"
             ) from error
@@ -187,3 +187,16 @@ def _raw(data: bytes, suffix: str) -> Header:
     if metadata.iso is None and 0 < iso != 65535:
         metadata = replace(metadata, iso=round(iso))
     return Header(shape, metadata, decode)
+
+
+def raw_plane(data: bytes) -> Pixels:
+    """Return one colour of a RAW file's Bayer mosaic, undeveloped: 0 is black and 1 is clipped."""
+    import rawpy
+
+    with rawpy.imread(io.BytesIO(data)) as raw:
+        if raw.raw_pattern is None or raw.raw_pattern.shape != (2, 2):
+            raise PhotoError("a RAW file has no Bayer mosaic")
+        black = raw.black_level_per_channel[raw.raw_colors_visible[0, 1]]
+        return (raw.raw_image_visible[::2, 1::2].astype(np.float32) - black) / (
+            raw.white_level - black
+        )

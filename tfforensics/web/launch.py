@@ -20,7 +20,8 @@ from tfforensics.web.guard import Guard
 from tfforensics.web.layout import build
 
 MOST_UPLOAD = "500mb"
-_NO_DOWNLOADS = ".file-preview .download { display: none; }"  # the guard would refuse them
+# The guard would refuse those downloads, and the progress bar says the same as that text.
+_HIDDEN = ".file-preview .download, .progress-text { display: none; }"
 _log = logging.getLogger(__name__)
 
 
@@ -62,7 +63,7 @@ def launch(
                 theme=gr.themes.Default(
                     primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
                 ),
-                css=render("style.css") + _NO_DOWNLOADS,
+                css=render("style.css") + _HIDDEN,
                 footer_links=[],
                 prevent_thread_lock=True,
                 quiet=True,
