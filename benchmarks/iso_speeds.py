@@ -1,23 +1,19 @@
-"""ISO inference and ISO-specific prediction, on SIMULATED cameras at seven speeds.
+"""ISO inference, and false alarms at other speeds, on SIMULATED cameras at seven speeds.
 
 python benchmarks/iso_speeds.py
 """
 
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 import tfforensics
-from tfforensics.forgery import mrf
-from tfforensics.forgery.cells import Cells
-from tfforensics.forgery.predictor import Blocks, Predictor, accuracy
 from tfforensics.isospeed import cinfisos, patches
 from tfforensics.isospeed.groups import stops
-from tfforensics.prnu.wavelet import residual
 from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, scene
-from tfforensics.simulate.forgeries import forge, resave
+from tfforensics.simulate.forgeries import resave
 
 SHAPE = (1024, 1024)
 MODELS = [
@@ -26,8 +22,7 @@ MODELS = [
 ]
 SPEEDS = [100, 200, 400, 800, 1600, 3200, 6400]
 CALIBRATED = [100, 800, 6400]
-TRAINING, QUERIES, FORGED = 20, 30, 8
-SETTINGS = [(beta, p0) for beta in (24, 192) for p0 in (0.9, 0.5, 0.1, 0.01, 1e-4)]
+TRAINING, QUERIES = 20, 30
 
 
 class Study:
@@ -38,17 +33,12 @@ class Study:
         tfforensics.enroll("all", flats, library=work)
         tfforensics.export_fingerprint("all", work / "k.npy", library=work)
         tfforensics.import_fingerprint("low", work / "k.npy", library=work)
-        self.fingerprint = np.load(work / "k.npy")
         training = self.ladder(range(1000, 1000 + TRAINING))
         self.queries = self.ladder(range(2000, 2000 + QUERIES))
         for name, speed in [("low", 100), *(("all", speed) for speed in CALIBRATED)]:
             tfforensics.calibrate(
                 name, training[speed], iso=speed, library=work, extractor="wavelet"
             )
-        moments = {s: [self.blocks(photo).moments() for photo in training[s]] for s in SPEEDS}
-        self.predictors = {speed: Predictor.fit(sum(each)) for speed, each in moments.items()}
-        mixed = [moments[CALIBRATED[shot % 3]][shot] for shot in range(TRAINING)]
-        self.predictors["mixed"] = Predictor.fit(sum(mixed))
 
     def shoot(self, light, speed):
         return resave(self.camera.shoot(light, iso=speed), self.camera.model.jpeg_quality)
@@ -56,10 +46,6 @@ class Study:
     def ladder(self, seeds):
         scenes = [scene(SHAPE, seed) for seed in seeds]
         return {speed: [self.shoot(light, speed) for light in scenes] for speed in SPEEDS}
-
-    def blocks(self, photo):
-        luma = tfforensics.open_photo(photo).luma()
-        return Blocks.of(luma, Cells.of(residual(luma), luma, self.fingerprint))
 
     def inference(self):
         truth = np.repeat(SPEEDS, QUERIES)
@@ -71,40 +57,6 @@ class Study:
             ]
             right = sum(bool(a) and stops(a, b) <= 1 for a, b in zip(found, truth, strict=True))
             print(f"  within a stop{', as published' * published}: {right}/{len(truth)}")
-
-    def prediction(self):
-        for speed in CALIBRATED:
-            blocks = [self.blocks(photo) for photo in self.queries[speed]]
-            seen = np.array([each.correlation for each in blocks])
-            for name in (speed, "mixed"):
-                r2, error = accuracy(
-                    seen, np.array([self.predictors[name].predict(b) for b in blocks])
-                )
-                print(f"  ISO {speed}, predictor {name}: r2 {r2:.2f}, RMSE {error:.4f}")
-
-    def detection(self):
-        """Give the MRF's pixel rates over its settings, and the envelope at 5% false positives."""
-        counts = defaultdict(lambda: np.zeros((len(SETTINGS), 2)))
-        for speed in SPEEDS:
-            for seed, photo in enumerate(self.queries[speed][:FORGED]):
-                forgery = forge(photo, seed, outline="square", centre=(512, 512))
-                blocks, truth = self.blocks(forgery.pixels), forgery.mask[4::8, 4::8]
-                inferred = (
-                    tfforensics.iso(forgery.pixels, **self.options)[0].inferred_iso or "mixed"
-                )
-                choices = {"oracle": speed, "CINFISOS": inferred, "mixed": "mixed", "ISO 100": 100}
-                rates = {}
-                for key in set(choices.values()):
-                    found = (
-                        mrf.detect(blocks, self.predictors[key], beta=b, p0=p) for b, p in SETTINGS
-                    )
-                    marked = [each.regions > 0 for each in found]
-                    rates[key] = np.array([(m[~truth].mean(), m[truth].mean()) for m in marked])
-                for name, key in choices.items():
-                    counts[name] += rates[key] / (len(SPEEDS) * FORGED)
-        for name, points in counts.items():
-            false, true = np.vstack([(0, 0), points[points[:, 0].argsort()]]).T
-            print(f"  MRF, {name}: finds {np.interp(0.05, false, np.maximum.accumulate(true)):.2f}")
 
     def alarms(self):
         cases = {f"ISO {speed}": self.queries[speed] for speed in CALIBRATED}
@@ -157,6 +109,6 @@ if __name__ == "__main__":
         print(f"{model.name} (simulated)")
         with tempfile.TemporaryDirectory() as folder:
             study = Study(model, Path(folder))
-            for experiment in (study.inference, study.prediction, study.detection, study.alarms):
+            for experiment in (study.inference, study.alarms):
                 experiment()
     agreement()

@@ -64,14 +64,20 @@ def test_a_frame_or_letterbox_is_not_measured(rows, columns, level):
 
 def test_scenes_that_cannot_tell_are_inconclusive():
     scene = room(5)
-    lit = np.exp(-((squared_radius(scene.shape[:2]) / 0.12) ** 2))[..., None]
-    wood, spotlit, black, tiny, strip = tfforensics.lens(
-        [forest(0), scene * lit, 0 * scene, scene[:100, :100], scene[:150]]
+    wood, black, tiny, strip = tfforensics.lens(
+        [forest(0), 0 * scene, scene[:100, :100], scene[:150]]
     )
-    assert wood.distortion.verdict == spotlit.vignetting.verdict == "inconclusive"
+    assert wood.distortion.verdict == "inconclusive"
     for result, cause in ((black, "black"), (tiny, "too small"), (strip, "panorama")):
         assert verdicts(result) == ("inconclusive", "inconclusive")
         assert cause in result.vignetting.reason
+
+
+@pytest.mark.parametrize(("ambient", "width"), [(0, 0.12), (0.08, 0.08), (0.03, 0.22)])
+def test_a_spotlight_is_neither_vignetting_nor_its_absence(ambient, width):
+    light = ambient + (1 - ambient) * np.exp(-squared_radius((480, 640)) / width)
+    results = tfforensics.lens([each(5) * light[..., None] for each in (room, forest)])
+    assert [each.vignetting.verdict for each in results] == ["inconclusive"] * 2
 
 
 def test_pooling_joins_the_photos_of_one_size():

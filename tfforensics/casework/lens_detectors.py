@@ -16,15 +16,13 @@ from tfforensics.optics import planes, vignetting
 from tfforensics.optics.belief import Verdict
 from tfforensics.optics.edges import find_arcs
 from tfforensics.optics.evidence import QUARTICS, Evidence, gathered
-from tfforensics.optics.frame import squared_radius
 from tfforensics.optics.straightness import likelihood, supporters, vote
 
 Detector: TypeAlias = Literal["measure", "mask", "reconstruction"]
 Autoencoder: TypeAlias = Literal["cae", "vae"]
 
 _GRID = (planes.CELLS, planes.CELLS)
-_BLACK = 12
-_DARK_CORNERS = "The outer part of the frame is black, so its light cannot be measured."
+_DARK_CORNERS = "The outer part of the frame is black, or as dark as around a spotlight."
 
 
 @dataclass(frozen=True)
@@ -87,8 +85,7 @@ class LensReader:
             Vignetting("inconclusive", ""), Distortion("inconclusive", ""), masks, arcs.nodes[:0]
         )
         if self._measures:
-            outer = thumb.max(axis=2)[squared_radius(shape, thumb.shape[:2]) > 0.4]
-            dark = np.mean(outer < _BLACK) > 0.9
+            dark = vignetting.is_spotlit(thumb, shape)
             evidence = gathered(None if dark else k, percent, likelihood(votes), thumb)
             light = vignetting_of(evidence.vignetting_belief())
             bend = distortion_of(evidence.distortion_belief(), stored, reach)

@@ -12,6 +12,8 @@ GRID = np.linspace(0, 0.85, 18)
 PRESENT = 0.2
 """A photo is vignetted where its corners lose this share of their stored value."""
 _GAMMA = 2.2
+_BLACK = 12
+_SPOTLIT = 0.4  # about one ordinary photo in 80 falls off further
 
 
 def vignette(pixels: Pixels, k: float, shape: Shape | None = None) -> Floats:
@@ -23,6 +25,13 @@ def vignette(pixels: Pixels, k: float, shape: Shape | None = None) -> Floats:
 def mask(k: float, shape: Shape, grid: Shape | None = None) -> Mask:
     """Mark the pixels that lose half as much as a vignetted photo's corners, or more."""
     return k * squared_radius(shape, grid) >= PRESENT / 2
+
+
+def is_spotlit(thumb: Pixels, shape: Shape) -> bool:
+    """Tell whether the outer highlights are black, or darker than any k explains."""
+    level, radius = thumb.max(axis=2), squared_radius(shape, thumb.shape[:2])
+    inner, outer = (np.quantile(level[where], 0.9) for where in (radius < 0.1, radius > 0.3))
+    return bool(outer < max(_BLACK, _SPOTLIT * inner))
 
 
 def stops(k: float) -> float:
