@@ -81,18 +81,16 @@ class LensReader:
         row = network(inputs[None])[0].astype(float)
         flat, k, percent = np.split(row, np.cumsum([2 * planes.CELLS**2, len(vignetting.GRID)]))
         masks = flat.reshape(*_GRID, 2) >= self._gamma
-        reading = Reading(
-            Vignetting("inconclusive", ""), Distortion("inconclusive", ""), masks, arcs.nodes[:0]
-        )
-        if self._measures:
-            dark = vignetting.is_spotlit(thumb, shape)
-            evidence = gathered(None if dark else k, percent, likelihood(votes), thumb)
-            light = vignetting_of(evidence.vignetting_belief())
-            bend = distortion_of(evidence.distortion_belief(), stored, reach)
-            used = arcs.nodes[supporters(plain, bend.percent or 0)]
-            reading = Reading(
-                replace(light, reason=_DARK_CORNERS) if dark else light, bend, masks, used, evidence
-            )
+        if not self._measures:
+            unmeasured = Vignetting("inconclusive", ""), Distortion("inconclusive", "")
+            return _by_masks(Reading(*unmeasured, masks, arcs.nodes[:0]), shape, self.card)
+        dark = vignetting.is_spotlit(thumb, shape)
+        evidence = gathered(None if dark else k, percent, likelihood(votes), thumb)
+        light = vignetting_of(evidence.vignetting_belief())
+        light = replace(light, reason=_DARK_CORNERS) if dark else light
+        bend = distortion_of(evidence.distortion_belief(), stored, reach)
+        used = arcs.nodes[supporters(plain, bend.percent or 0)]
+        reading = Reading(light, bend, masks, used, evidence)
         return reading if self.detector == "measure" else _by_masks(reading, shape, self.card)
 
     def _by_error(self, error: Floats) -> Reading:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 import tfforensics
+from tfforensics.casework.tally import tally
 from tfforensics.cli import options
 from tfforensics.cli.cameras import print_fingerprints, print_groups
 from tfforensics.cli.output import note, print_json, progress_bars, say
+
+_STYLES = {"error": "red", "warning": "yellow", "remark": ""}
 
 
 def enroll(
@@ -77,19 +79,12 @@ def _account(
     **summary: object,
 ) -> bool:
     """Say what became of the photos, and return whether any failed."""
-    counts = Counter({"added": 0})
-    for photo in result.photos:
-        if isinstance(photo, tfforensics.Failure):
-            counts["failed"] += 1
-            note(f"Error: {photo.path}: {photo.error}", "red")
-        else:
-            counts[photo.status] += 1
-            if photo.status == "left-out":
-                note(f"Left out {photo.path}. {photo.reason}", "yellow")
-            elif photo.status == "added" and photo.reason != "Added.":
-                note(f"{photo.path}: {photo.reason}")
-        if as_json:
+    total, remarks = tally(result)
+    for weight, text in remarks:
+        note(text, _STYLES[weight])
+    if as_json:
+        for photo in result.photos:
             print_json(photo, camera=result.camera, models=[*map(asdict, result.models)], **summary)
-    if not as_json:
-        say(f"{result.camera}: " + ", ".join(f"{count} {word}" for word, count in counts.items()))
-    return counts["failed"] > 0
+    else:
+        say(total)
+    return any(weight == "error" for weight, _ in remarks)

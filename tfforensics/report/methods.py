@@ -76,7 +76,9 @@ NOTES = (
             "distorted from percent": distortion.PRESENT,
             "interval": belief.LEVEL,
         },
-        "Right for 95.1% of 305 scenes.",
+        "With simulated aberrations in real scenes, and inconclusive as half right: 94.9% of 305 "
+        "for vignetting, and 89.3% of the 42 with straight edges for distortion. Of untouched "
+        "photos, 1.3 to 10% were called vignetted, and 2.3 to 4.8% distorted.",
         "A lens finding identifies no camera, and is no sign of forgery. It cannot tell a lens "
         "from the same effect added by an editor, nor see what the camera has corrected. It takes "
         "the picture's centre for the lens's, so it is wrong for a crop off the centre.",

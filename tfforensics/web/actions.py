@@ -3,7 +3,6 @@
 import os
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -15,6 +14,7 @@ from tfforensics.casework.batch import Failure, Progress
 from tfforensics.casework.examination import Examiner
 from tfforensics.casework.iso_groups import shortcomings
 from tfforensics.casework.networks import Remote
+from tfforensics.casework.tally import tally
 from tfforensics.errors import ForensicsError, PhotoError, UsageError
 from tfforensics.library import LibraryPath
 from tfforensics.parallel import CORES, room_for
@@ -26,6 +26,8 @@ from tfforensics.simulate.showcase import write_showcase
 
 Upload: TypeAlias = dict[str, Any]
 """A file as the browser describes it. Gradio's own path for it has lost some of the name."""
+
+_TONES = {"error": "alarm", "warning": "unsure", "remark": "nothing"}
 
 
 def view(**content: Any) -> str:
@@ -134,19 +136,12 @@ class Actions:
         )
 
     def _account(self, done: tfforensics.Enrolment | tfforensics.Calibration) -> str:
-        counts, notes = Counter({"added": 0}), []
-        for each in done.photos:
-            if isinstance(each, Failure):
-                counts["failed"] += 1
-                notes.append((f"{each.path}: {each.error}", "alarm"))
-            else:
-                counts[each.status] += 1
-                notes += [(f"{each.path}: {each.reason}", "unsure")] * (each.reason != "Added.")
+        total, remarks = tally(done)
+        notes = [(text, _TONES[weight]) for weight, text in remarks]
         if isinstance(done, tfforensics.Calibration):
             notes += [(each, "unsure") for each in shortcomings(done.groups)]
-        total = ", ".join(f"{count} {word}" for word, count in counts.items())
         stored = [each for each in self.cameras() if each.camera == done.camera]
-        return view(notes=[(f"{done.camera}: {total}.", "found"), *notes], cameras=stored)
+        return view(notes=[(f"{total}.", "found"), *notes], cameras=stored)
 
     @staticmethod
     def _examiner(library: LibraryPath, server: Remote) -> Examiner:
