@@ -33,7 +33,7 @@ def panel(study: Study) -> Results:
     ladder = ladders(study)[0]
     figure, grid = panels(len(ladder.anchors), 1 + len(ladder.anchors), 2.6, 2.7)
     for iso, (photo, *maps) in zip(ladder.anchors, grid, strict=True):
-        forgery, blocks, truth = _forged(ladder, ladder.testing[iso][0])
+        forgery, blocks, truth = _forged(ladder, ladder.testing[iso][0], study.seed)
         photo.imshow(forgery.pixels)
         photo.set_title(f"{ladder.name}, ISO {iso}")
         for key, axes in zip(ladder.anchors, maps, strict=True):
@@ -87,7 +87,7 @@ def envelopes(study: Study) -> Results:
                 xlim=(0, 0.2),
                 ylim=(0, 1),
             )
-            axes.legend(fontsize=8)
+            axes.legend(fontsize=8, title="Predictor", title_fontsize=8)
         for axes in grid.flat[len(cases) :]:
             axes.remove()
         title = f"Q&L Figure {number}: the MRF's envelope over β and p₀"
@@ -96,10 +96,10 @@ def envelopes(study: Study) -> Results:
         yield Result(f"ql-figure-{number}", title, figure, planted="forgeries")
 
 
-def _forged(ladder: Ladder, item: Item) -> tuple[Forgery, Blocks, Mask]:
+def _forged(ladder: Ladder, item: Item, seed: int) -> tuple[Forgery, Blocks, Mask]:
     """Replace the middle of a photo's window with another part of it, a quarter as wide."""
     rgb = ladder.study.rgb(item)
-    centre, seed = (len(rgb) // 2, rgb.shape[1] // 2), _seed(ladder.study, item)
+    centre = len(rgb) // 2, rgb.shape[1] // 2
     forgery = forge(rgb, seed, size=min(rgb.shape[:2]) // 4, outline="square", centre=centre)
     truth = forgery.mask[CELL // 2 :: CELL, CELL // 2 :: CELL]
     return forgery, ladder.blocks(open_photo(forgery.pixels).luma()), truth
@@ -112,7 +112,7 @@ def _pixel_rates(ladder: Ladder) -> dict[int, dict[str, list[Doubles]]]:
     for iso, item in (
         (iso, each) for iso, items in ladder.testing.items() for each in items[: sizes.forgeries]
     ):
-        forgery, blocks, truth = _forged(ladder, item)
+        forgery, blocks, truth = _forged(ladder, item, _seed(ladder.study, item))
         [speed] = answers(
             tfforensics.iso(forgery.pixels, camera=ladder.name, library=ladder.library)
         )

@@ -100,7 +100,7 @@ def fingerprint_quality(study: Study) -> Results:
         for iso, line in part.groupby("ISO"):
             axes.plot(line["photos"], line["correlation"], ".-", label=f"ISO {iso}")
         axes.set(
-            title=name, xlabel="Flat photos", ylabel="Correlation with the standard", ylim=(0, 1)
+            title=name, xlabel="Flat photos", ylabel="Correlation with the standard", ylim=(0, None)
         )
         axes.legend()
     for axes in grid.flat[table["camera"].nunique() :]:

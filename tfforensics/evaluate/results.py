@@ -55,5 +55,5 @@ def rate(name: str, by_photo: ArrayLike) -> dict[str, float]:
 def with_band(axes: Any, table: pd.DataFrame, x: str, name: str, label: str) -> None:
     """Plot a `rate` against a column."""
     [line] = axes.plot(table[x], table[f"{name} %"], "o-", label=label, markersize=4)
-    low, high = table[f"{name} low"], table[f"{name} high"]
+    low, high = (table[f"{name} {end}"].fillna(table[f"{name} %"]) for end in ("low", "high"))
     axes.fill_between(table[x], low, high, color=line.get_color(), alpha=0.15, linewidth=0)
