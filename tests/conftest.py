@@ -52,8 +52,9 @@ def library(lab, tmp_path):
 
 @pytest.fixture(autouse=True)
 def default_library(tmp_path, monkeypatch):
-    """Keep every test away from the user's own library."""
+    """Keep every test away from the user's own library and cache."""
     monkeypatch.setenv("TFFORENSICS_LIBRARY", str(tmp_path / "default-library"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")

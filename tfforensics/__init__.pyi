@@ -11,6 +11,8 @@ from .casework.catalogue import remove_camera as remove_camera
 from .casework.classification import Classification as Classification
 from .casework.classification import ModelScore as ModelScore
 from .casework.classifier_training import TrainedModel as TrainedModel
+from .casework.clustering import Membership as Membership
+from .casework.clustering import cluster as cluster
 from .casework.deployment import ExportedModel as ExportedModel
 from .casework.deployment import export as export
 from .casework.deployment import serve as serve
@@ -18,7 +20,6 @@ from .casework.enrolment import Enrolment as Enrolment
 from .casework.enrolment import enroll as enroll
 from .casework.examination import Examination as Examination
 from .casework.extractor_training import TrainedExtractor as TrainedExtractor
-from .casework.gallery import Identification as Identification
 from .casework.identification import identify as identify
 from .casework.identification import iter_identify as iter_identify
 from .casework.iso_groups import IsoGroup as IsoGroup
@@ -32,7 +33,9 @@ from .casework.lens_findings import Distortion as Distortion
 from .casework.lens_findings import Vignetting as Vignetting
 from .casework.lens_training import TrainedLensModel as TrainedLensModel
 from .casework.localisation import Localisation as Localisation
+from .casework.localisation import iter_locate as iter_locate
 from .casework.localisation import locate as locate
+from .casework.matching import Identification as Identification
 from .casework.networks import ModelUse as ModelUse
 from .casework.quality import FingerprintSummary as FingerprintSummary
 from .casework.training import train as train
@@ -45,8 +48,10 @@ from .errors import ServerError as ServerError
 from .errors import UsageError as UsageError
 from .forgery.layout import Region as Region
 from .photos import open_photo as open_photo
+from .prnu.geometry import Geometry as Geometry
 from .report.case import Case as Case
 from .report.writing import examine as examine
+from .serving.address import Scheduler as Scheduler
 from .serving.address import Server as Server
 from .serving.address import Tls as Tls
 

@@ -23,6 +23,12 @@ def turned(array: NDArray[Any], turn: int) -> NDArray[Any]:
     return np.ascontiguousarray(np.rot90(array, turn))
 
 
+def central(picture: NDArray[Any], most: int) -> NDArray[Any]:
+    """Cut the middle, of `most` px a side or one more, so that it turns with the picture."""
+    top, left = (max(0, side - most) // 2 for side in picture.shape)
+    return np.ascontiguousarray(picture[top : len(picture) - top, left : picture.shape[1] - left])
+
+
 def fitting_turns(shape: Shape, target: Shape, *, turns: bool = True) -> list[int]:
     """List the quarter turns that give a picture of `shape` the shape `target`."""
     tried = range(4) if turns else [0]

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -48,21 +48,37 @@ def in_order(work: Callable[[T], R], items: Iterable[T], *, pixels_each: int = 1
 
     Give `pixels_each` where the results are pictures, so that few large ones wait at a time.
     """
-    queue = list(items)
-    workers = max(1, min(CORES, len(queue), PIXELS_AT_ONCE // pixels_each))
+    count = len(items) if isinstance(items, Sized) else CORES
+    workers = max(1, min(CORES, count, PIXELS_AT_ONCE // pixels_each))
     ahead = workers if pixels_each > 1 else 4 * workers
     pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_batch, "workers", workers))
-    pending: deque[Future[R]] = deque()
-    try:
-        for item in queue:
-            if len(pending) == ahead:
-                yield pending.popleft().result()
-            pending.append(pool.submit(work, item))
+
+    def queued() -> Iterator[T]:
+        yield from items
         pool.shutdown(wait=False)  # idle workers end even if the caller never reads to the end
-        while pending:
-            yield pending.popleft().result()
+
+    try:
+        yield from submitted_in_order(lambda item: pool.submit(work, item), queued(), ahead)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def submitted_in_order(
+    submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int
+) -> Iterator[R]:
+    """Yield the results in order, with at most `ahead` of them under way or waiting."""
+    pending: deque[Future[R]] = deque()
+    for item in items:
+        if len(pending) == ahead:
+            yield pending.popleft().result()
+        pending.append(submit(item))
+    while pending:
+        yield pending.popleft().result()
+
+
+def alone_on_a_core() -> None:
+    """Keep the calling thread to one core, where something else keeps the others busy."""
+    _batch.workers = CORES
 
 
 @contextmanager

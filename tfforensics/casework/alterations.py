@@ -7,9 +7,9 @@ from typing import Literal, TypeAlias
 from tfforensics.arrays import Floats, Pixels
 from tfforensics.casework.batch import PhotoResult, identity
 from tfforensics.casework.detection import Detection, detect
-from tfforensics.casework.gallery import Identification
 from tfforensics.casework.iso_groups import ADVISED_PHOTOS
 from tfforensics.casework.iso_inference import IsoInference, infer_iso
+from tfforensics.casework.matching import Identification
 from tfforensics.casework.method import DetectorName, Method
 from tfforensics.casework.networks import ModelUse
 from tfforensics.casework.query import Query
@@ -19,6 +19,7 @@ from tfforensics.forgery.layout import Layout, Region
 from tfforensics.isospeed.patches import query_patches
 from tfforensics.library import Library
 from tfforensics.photos import Photo
+from tfforensics.prnu.geometry import Geometry
 from tfforensics.prnu.texture import cell_grid
 
 Verdict: TypeAlias = Literal["altered", "none-found", "inconclusive"]
@@ -37,7 +38,7 @@ class Alterations(PhotoResult):
     `camera` and `pce` are set when the photo matched. `predictor_iso` is the calibrated speed whose
     predictor was used, and `predictor_photos` its size: 0 where the photo calibrated itself.
     `smallest_region` is the side, in pixels, of the smallest square that would usually be found.
-    `extractor` gave the residual that was tested.
+    `extractor` gave the residual that was tested. `geometry` is that of the match.
     """
 
     verdict: Verdict
@@ -54,6 +55,7 @@ class Alterations(PhotoResult):
     smallest_region: int | None
     extractor: str | None
     models: tuple[ModelUse, ...]
+    geometry: Geometry | None
 
 
 def from_colour(photo: Photo) -> tuple[Pixels, Floats]:
@@ -71,17 +73,21 @@ def find_alterations(
         doubt = f"Only a photo that matches a camera can be tested. {match.reason}"
         detection = Detection(Findings.untestable(cell_grid(photo.shape), doubt))
     else:
-        camera, turn = library.camera(match.camera), match.scores[0].turn // 90
-        speed = library.reading(camera, partial(infer_iso, library, photo, patches))
-        run = partial(detect, library, query, turn, speed.inferred_iso, method)
+        camera, score = library.camera(match.camera), match.scores[0]
+        turn = score.photo_turn
+        if not (match.geometry and match.geometry.resized):  # which changes the noise
+            speed = library.reading(camera, partial(infer_iso, library, photo, patches))
+        run = partial(detect, library, query, score, speed.inferred_iso if speed else None, method)
         detection = library.reading(camera, run)
     layout = Layout(detection.findings, photo.shape, turn)
     regions, doubt_left = layout.regions, detection.findings.doubt
     reason = doubt_left or _reason(match.camera, layout, detection)
-    if speed:
+    if match.geometry:
+        reason += f" The photo is {match.geometry}, so it was calibrated on itself."
+    elif speed:
         reason += " " + _predictor_note(detection)
-        if speed.exif_disagrees or (speed.votes and not speed.inferred_iso):
-            reason += " " + speed.reason
+    if speed and (speed.exif_disagrees or (speed.votes and not speed.inferred_iso)):
+        reason += " " + speed.reason
     found = Alterations(
         **identity(photo),
         verdict="inconclusive" if doubt_left else "altered" if regions else "none-found",
@@ -98,6 +104,7 @@ def find_alterations(
         smallest_region=detection.findings.reach,
         extractor=detection.extractor,
         models=query.networks.used,
+        geometry=match.geometry,
     )
     return found, speed, layout
 

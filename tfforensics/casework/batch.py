@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, TypedDict, TypeVar
+from functools import partial, wraps
+from inspect import signature
+from typing import ParamSpec, TypeAlias, TypedDict, TypeVar
 
+from tfforensics.casework.workers import LOCAL, Workers
 from tfforensics.errors import ForensicsError
-from tfforensics.parallel import in_order, room_for
+from tfforensics.parallel import room_for
 from tfforensics.photos import Photo, Source, label, open_photo
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with the name of a step, the photos done, and the photos in all."""
@@ -42,21 +46,37 @@ def identity(photo: Photo) -> Identity:
 
 
 def each_photo(
-    work: Callable[[Photo], T], sources: Sequence[Source], *, pixels_each: int = 1
+    work: Callable[[Photo], T],
+    sources: Sequence[Source],
+    *,
+    pixels_each: int = 1,
+    workers: Workers = LOCAL,
 ) -> Iterator[T | Failure]:
-    """Open and work on each photo, on all cores, and yield the results in order."""
+    """Open and work on each photo, on all the workers, and yield the results in order."""
+    return workers.map(partial(_attempt, work), workers.portable(sources), pixels_each=pixels_each)
 
-    def attempt(source: Source) -> T | Failure:
-        try:
-            photo = open_photo(source)
-            with room_for(photo.area):
-                return work(photo)
-        except ForensicsError as error:
-            return Failure(label(source), str(error))
-        except MemoryError:
-            return Failure(label(source), "there is not enough memory for a photo of this size")
 
-    return in_order(attempt, sources, pixels_each=pixels_each)
+def _attempt(work: Callable[[Photo], T], source: Source) -> T | Failure:
+    try:
+        photo = open_photo(source)
+        with room_for(photo.area):
+            return work(photo)
+    except ForensicsError as error:
+        return Failure(label(source), str(error))
+    except MemoryError:
+        return Failure(label(source), "there is not enough memory for a photo of this size")
+
+
+def listed(stream: Callable[P, Iterator[T]], name: str) -> Callable[P, list[T]]:
+    """Make the twin of an analysis that returns all of its results at once."""
+
+    @wraps(stream)
+    def whole(*arguments: P.args, **options: P.kwargs) -> list[T]:
+        return list(stream(*arguments, **options))
+
+    whole.__name__ = whole.__qualname__ = name
+    whole.__signature__ = signature(stream).replace(return_annotation=list)  # type: ignore[attr-defined]
+    return whole
 
 
 class Step:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from tfforensics.arrays import Floats, Pixels, Shape, turned
 from tfforensics.casework.batch import Failure, Identity, PhotoResult, Step, each_photo
 from tfforensics.casework.extractors import Extractor, maker_of, reference_share
-from tfforensics.casework.networks import Networks
+from tfforensics.casework.networks import ModelUse, Networks
 from tfforensics.casework.stored import load_sums, store_fingerprint
+from tfforensics.casework.workers import Workers
 from tfforensics.errors import PhotoError
 from tfforensics.library import Draft, Library, Reference
 from tfforensics.photos import Photo, Source
@@ -65,6 +66,7 @@ class Builder:
         draft: Draft,
         shape: Shape,
         networks: Networks,
+        workers: Workers,
         *,
         turns: bool,
         model: str | None,
@@ -75,7 +77,7 @@ class Builder:
         `extractor` makes a new fingerprint. A stored one is added to by its own.
         """
         self._draft, self._turns, self._model = draft, turns, model
-        self._networks = networks
+        self._networks, self._workers = networks, workers
         stored = next(iter(draft.camera.fitting(shape, turns=turns)), None)
         self._extractor = maker_of(stored) if stored else extractor
         self._shape = stored.shape if stored else shape
@@ -121,6 +123,7 @@ class Builder:
             self._strength,
         )
         self._draft.camera = self._draft.camera.having(fingerprint)
+        self._stored_count = len(self._references)
 
     def _look(
         self, batch: list[Candidate], step: Step, outcomes: Outcomes
@@ -128,17 +131,10 @@ class Builder:
         """Take each photo's window, and set aside the unreadable and the copies."""
         isos = [each.iso for each in self._references] or [c.identity["exif_iso"] for c in batch]
 
-        def glance(photo: Photo) -> tuple[Window, NDArray[np.uint8]]:
-            luma = photo.luma()
-            sideways = photo.shape != self._shape
-            jpeg_step = photo.header.jpeg_step
-            counted = credit(jpeg_step, photo.metadata.iso, isos)
-            window = Window.of_photo(luma, jpeg_step=jpeg_step, credit=counted, sideways=sideways)
-            return window, copies.sample(luma)
-
         looks, windows = [], []
         samples, paths = self._samples, [reference.path for reference in self._references]
-        glances = step.count(each_photo(glance, [candidate.source for candidate in batch]))
+        glance, sources = partial(_glance, self._shape, isos), [each.source for each in batch]
+        glances = step.count(each_photo(glance, sources, workers=self._workers))
         for candidate, seen in zip(batch, glances, strict=True):
             if isinstance(seen, Failure):
                 outcomes[candidate.index] = seen
@@ -191,14 +187,15 @@ class Builder:
         sources = [look.candidate.source for look, _ in kept]
         area = self._shape[0] * self._shape[1]
         work = partial(share_of, self._extractor, self._networks, turn_of)
-        shares = step.count(each_photo(work, sources, pixels_each=area))
+        shares = step.count(each_photo(work, sources, pixels_each=area, workers=self._workers))
         for look, turn in kept:
             share = next(shares)
             candidate, known = look.candidate, look.candidate.identity
             if isinstance(share, Failure):
                 outcomes[candidate.index] = share
                 continue
-            self._sums.add(*share)
+            self._sums.add(share.signal, share.luma)
+            self._networks.record(*share.models)
             del share  # before the next photo is started
             self._samples = np.concatenate([self._samples, [np.rot90(look.sample, turn)]])
             self._references.append(
@@ -218,11 +215,27 @@ class Builder:
         return None not in (candidate.model, self._model) and candidate.model != self._model
 
 
+def _glance(shape: Shape, isos: list[int | None], photo: Photo) -> tuple[Window, NDArray[np.uint8]]:
+    luma, jpeg_step = photo.luma(), photo.header.jpeg_step
+    counted = credit(jpeg_step, photo.metadata.iso, isos)
+    window = Window.of_photo(
+        luma, jpeg_step=jpeg_step, credit=counted, sideways=photo.shape != shape
+    )
+    return window, copies.sample(luma)
+
+
+@dataclass(frozen=True)
+class Share:
+    signal: Floats
+    luma: Pixels
+    models: tuple[ModelUse, ...]
+
+
 def share_of(
     extractor: Extractor, networks: Networks, turn_of: dict[str, int], photo: Photo
-) -> tuple[Floats, Pixels]:
-    """Return a reference's share and luma, at the turn that its hash has in `turn_of`."""
+) -> Share:
+    """Return a reference's share, at the turn that its hash has in `turn_of`."""
     if photo.sha256 not in turn_of:
         raise PhotoError("the file changed while it was being enrolled")
     luma = turned(photo.luma(), turn_of[photo.sha256])
-    return reference_share(extractor, luma, networks), luma
+    return Share(reference_share(extractor, luma, networks), luma, networks.used)

@@ -123,7 +123,7 @@ def _measure(
         query = Query(photo, networks, iso=iso, keep_noise=True)
         own = query.independent(library, camera, fingerprint)
         score = best_turn(query.scores(camera, own, turns=turns))
-        if score.pce < TRACE_PCE and score.expected_pce > _SURELY_DUE:
+        if score.pce < TRACE_PCE and (score.expected_pce or 0) > _SURELY_DUE:
             reason = "It lacks this camera's fingerprint, and is clear enough to show it."
             return result(status="left-out", reason=reason), None
         for extractor in extractors:

@@ -47,6 +47,7 @@ def import_fingerprint(
     Artefacts that units of one model share are removed, unless that has been done already.
     `variable` names the matrix where a ``.mat`` file has several.
     """
+    from tfforensics.casework.shortlist import index_camera
     from tfforensics.prnu.fingerprint import has_shared_lines, remove_shared
     from tfforensics.prnu.pce import power_spectrum
 
@@ -54,7 +55,8 @@ def import_fingerprint(
     shape = values.shape[:2]
     if has_shared_lines(values):
         remove_shared(values)
-    with Library(library).changing(camera) as draft:
+    store = Library(library)
+    with store.changing(camera) as draft:
         if draft.camera.fitting(shape):
             raise UsageError(
                 f"Camera {camera!r} already has a fingerprint of size {size_text(shape)}. "
@@ -62,6 +64,7 @@ def import_fingerprint(
             )
         ids = draft.put(values), draft.put(power_spectrum(values))
         draft.camera = draft.camera.having(Fingerprint(shape, "imported", *ids))
+    index_camera(store, draft.camera)
     return summarise_camera(draft.camera)
 
 

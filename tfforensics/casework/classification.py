@@ -13,7 +13,8 @@ from tfforensics.arrays import size_text, turned
 from tfforensics.casework.batch import PhotoResult, identity
 from tfforensics.casework.distances import Measure, probabilities
 from tfforensics.casework.extractors import Choice
-from tfforensics.casework.gallery import Gallery, Identification
+from tfforensics.casework.gallery import Gallery
+from tfforensics.casework.matching import Identification, Matcher
 from tfforensics.casework.networks import ModelUse, Networks
 from tfforensics.casework.query import Query
 from tfforensics.casework.verdicts import Decision, Verdict
@@ -65,12 +66,15 @@ class Classifier:
         self._archive = archive = Archive(path)
         self._card = card = archive.card(ClassifierCard)
         library = Library(archive.path.parent / card.fingerprints)
-        self._gallery = Gallery(library, turns=turns, extractor=extractor)
+        self._matcher = Matcher(Gallery(library), turns, extractor)
         self._patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
         networks.get(archive)  # a model that cannot run is the call's fault, and no photo's
 
+    def state(self) -> str:
+        return self._archive.sha256 + self._matcher.state()
+
     def identify(self, query: Query) -> Classification:
-        photo, sensor = query.photo, self._gallery.identify(query)
+        photo, sensor = query.photo, self._matcher.identify(query)
         scores = self._scores(query, sensor.scores[0].turn // 90 if sensor.scores else 0)
         accepted = bool(scores) and scores[0].distance <= self._card.threshold
         if scores:

@@ -11,6 +11,7 @@ from tfforensics.casework.iso_groups import iso_groups
 from tfforensics.casework.method import Method
 from tfforensics.casework.query import Query
 from tfforensics.casework.stored import measure_cells
+from tfforensics.casework.verdicts import Score
 from tfforensics.forgery import detector, mrf
 from tfforensics.forgery.findings import Findings
 from tfforensics.forgery.predictor import Blocks, Predictor
@@ -29,20 +30,28 @@ class Detection:
 
 
 def detect(
-    library: Library, query: Query, turn: int, inferred: int | None, method: Method, camera: Camera
+    library: Library,
+    query: Query,
+    score: Score,
+    inferred: int | None,
+    method: Method,
+    camera: Camera,
 ) -> Detection:
-    """Examine a photo that matches `camera` after `turn` quarter turns."""
+    """Examine a photo that matches `camera` with this `score`.
+
+    Predictors are for the whole frame at its own size, so any other photo calibrates itself.
+    """
     photo = query.photo
-    [fingerprint] = camera.fitting(photo.shape[::-1] if turn % 2 else photo.shape, turns=False)
+    [fingerprint] = camera.fitting(query.frame_for(score), turns=False)
     extractor = _extractor(method, camera, fingerprint.shape)
-    noise, luma = query.take_aligned(turn, extractor)
+    noise, luma = query.take_aligned(score.photo_turn, extractor)
     own = query.independent(library, camera, fingerprint)
-    cells = measure_cells(library, camera, own, noise, luma)
+    cells = measure_cells(library, camera, own, noise, luma, score.geometry)
     del noise, own
     groups = {
         speed: trained
         for speed, members in iso_groups(camera, without=photo.sha256).items()
-        if (trained := _trainings(members, fingerprint.shape, extractor))
+        if not score.geometry and (trained := _trainings(members, fingerprint.shape, extractor))
     }
     wanted = inferred if method.predictor == "inferred" else method.predictor
     speed = within_a_stop(wanted, groups) if isinstance(wanted, int) else None

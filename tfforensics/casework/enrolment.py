@@ -11,11 +11,14 @@ from tfforensics.casework.extractors import Choice, Extractor, checked
 from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.casework.quality import FingerprintSummary, summarise
 from tfforensics.casework.rebuilding import rebuild
+from tfforensics.casework.shortlist import index_camera
+from tfforensics.casework.workers import RemoteWorkers, workers_at
 from tfforensics.errors import PhotoError
 from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import Photo, Source, Sources, find_photos
 
 _BATCH = 24  # photos screened against each other at once, which bounds the memory
+_STORED_EVERY = 4  # batches, so that an interrupted call can be taken up again
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ def enroll(
     turns: bool = True,
     extractor: Choice = "auto",
     server: Remote = None,
+    scheduler: RemoteWorkers = None,
     progress: Progress | None = None,
 ) -> Enrolment:
     """Build a camera's fingerprint from flat or ordinary photos, or add them to it.
@@ -52,25 +56,30 @@ def enroll(
     extractor : ``"auto"`` keeps a fingerprint's own, and makes a new one with the wavelet. Naming
         another than its own rebuilds a fingerprint, which needs all of its references.
     server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
+    scheduler : an address or a `Scheduler`: do the work on that Dask cluster.
     progress : called as the work advances.
     """
     sources = find_photos(photos)
     store, networks = Library(library), Networks(server)
     maker: Extractor = "learned" if checked(extractor) == "learned" else "wavelet"
-    with store.changing(camera) as draft:
+    with workers_at(scheduler) as workers, store.changing(camera) as draft:
         if extractor != "auto":
-            rebuild(store, draft, maker, networks, sources, progress)
+            rebuild(store, draft, maker, networks, workers, sources, progress)
         candidates, outcomes = _read_headers(sources, draft.camera, turns, progress)
         model = _usual_model(draft.camera, candidates)
         steps = [Step(progress, name, len(candidates)) for name in ("Checking", "Adding")]
         for shape, group in _by_size(candidates, turns):
             builder = Builder(
-                store, draft, shape, networks, turns=turns, model=model, extractor=maker
+                store, draft, shape, networks, workers, turns=turns, model=model, extractor=maker
             )
             batches = math.ceil(len(group) / _BATCH)
             for first in range(batches):  # strided, so that every batch is a fair sample
                 outcomes |= builder.add(group[first::batches], *steps)
+                if first % _STORED_EVERY == _STORED_EVERY - 1:
+                    builder.store()
+                    draft.commit()
             builder.store()
+    index_camera(store, draft.camera)
     return Enrolment(
         draft.camera.name,
         tuple(outcomes[index] for index in range(len(sources))),

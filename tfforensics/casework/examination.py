@@ -13,10 +13,11 @@ from tfforensics.arrays import Pixels, oriented
 from tfforensics.casework.alterations import CAPTIONS, Alterations, find_alterations, from_colour
 from tfforensics.casework.batch import PhotoResult, identity
 from tfforensics.casework.extractors import Choice
-from tfforensics.casework.gallery import Gallery, Identification
+from tfforensics.casework.gallery import Gallery
 from tfforensics.casework.iso_inference import IsoInference
 from tfforensics.casework.lens_analysis import LensAnalysis, analyse_lens
 from tfforensics.casework.lens_detectors import LensReader
+from tfforensics.casework.matching import Identification, Matcher
 from tfforensics.casework.method import BETA, P0, Method
 from tfforensics.casework.networks import Networks, Remote
 from tfforensics.casework.outputs import encoded
@@ -51,11 +52,10 @@ class Examiner:
     """Examines photos against a library as it is now. Threads may share one."""
 
     def __init__(
-        self, library: LibraryPath, *, turns: bool, extractor: Choice, server: Remote
+        self, library: LibraryPath, *, turns: bool, extractor: Choice, search: bool, server: Remote
     ) -> None:
         self.library, self.networks = Library(library), Networks(server)
-        self.turns, self.extractor = turns, extractor
-        self.gallery = Gallery(self.library, turns=turns, extractor=extractor)
+        self.matcher = Matcher(Gallery(self.library), turns, extractor, search)
         self._method = Method("scan", "inferred", BETA, P0, extractor)
         self._lens = LensReader()
 
@@ -65,7 +65,7 @@ class Examiner:
     def in_stages(self, photo: Photo) -> Iterator[Examination]:
         """Yield the camera's verdict as soon as it is known, and then everything."""
         query = Query(photo, self.networks, keep_noise=True)
-        match, tags = self.gallery.identify(query), photo.metadata
+        match, tags = self.matcher.identify(query), photo.metadata
         result = Examination(
             **identity(photo),
             exif_model=tags.model,
@@ -98,10 +98,9 @@ class Examiner:
     def _peak(
         self, query: Query, match: Identification, camera: Camera
     ) -> tuple[tuple[float, ...], ...]:
-        turn, shape = match.scores[0].turn // 90, query.photo.shape
-        [fingerprint] = camera.fitting(shape[::-1] if turn % 2 else shape, turns=False)
+        [fingerprint] = camera.fitting(query.frame_for(match.scores[0]), turns=False)
         own = query.independent(self.library, camera, fingerprint)
-        surface = query.peak(own, turn, match.extractor, _PEAK_RADIUS)
+        surface = query.peak(own, match.scores[0], match.extractor, _PEAK_RADIUS)
         return tuple(map(tuple, surface.astype(float).round(1).tolist()))
 
 

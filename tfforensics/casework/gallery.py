@@ -1,137 +1,75 @@
-"""Comparing a photo with the fingerprints in a library."""
+"""The cameras that photos are compared with."""
 
+import hashlib
 import logging
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Collection
+from functools import cache, partial
 
-from tfforensics.arrays import size_text
-from tfforensics.casework.batch import PhotoResult, identity
-from tfforensics.casework.extractors import Choice, Extractor, checked
-from tfforensics.casework.networks import ModelUse
+from tfforensics.casework.comparisons import Comparison, Resized, ResizedPatterns, SameSize
 from tfforensics.casework.query import Query
-from tfforensics.casework.verdicts import (
-    MATCH_PCE,
-    Decision,
-    Score,
-    Verdict,
-    best_turn,
-    decide,
-    threshold,
-)
+from tfforensics.casework.shortlist import SHORTLIST, Index
+from tfforensics.casework.verdicts import Score, Scoreboard, best_turn
 from tfforensics.errors import LibraryError
 from tfforensics.library import Camera, Library
-from tfforensics.photos import MIN_SIDE, Photo
 
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Identification(PhotoResult):
-    """The answer for one photo. `camera` is None unless the verdict is ``match``.
-
-    `scores` has every camera of a fitting size, best first. `threshold` is the PCE that a match
-    needed. `reference_of` names the cameras that have this very picture among their references.
-    `extractor` gave the photo's residual for these scores. `models` are the networks that ran.
-    """
-
-    verdict: Verdict
-    camera: str | None
-    reason: str
-    scores: tuple[Score, ...]
-    threshold: float
-    reference_of: tuple[str, ...]
-    width: int
-    height: int
-    extractor: Extractor
-    models: tuple[ModelUse, ...]
-
-
 class Gallery:
-    """The cameras that photos are compared with. A damaged one is named once and passed over.
+    """A library as it is now, or `only` one camera. A damaged one is named once and passed over.
 
-    With the `extractor` ``auto``, the network is asked only where the wavelet finds too little.
+    With `index`, only a shortlist of many cameras is compared in full. Threads may share one.
     """
 
-    def __init__(
-        self, library: Library, *, turns: bool, extractor: Choice, only: str | None = None
-    ) -> None:
-        self._library, self._turns, self._choice = library, turns, checked(extractor)
+    def __init__(self, library: Library, *, only: str | None = None, index: bool = True) -> None:
+        self.library, self.patterns = library, ResizedPatterns()
         self.cameras, faults = library.cameras() if only is None else ([library.camera(only)], [])
+        self.unlisted = len(faults)
+        self._index = Index(library) if index else None
         self._faults: set[str] = set()
         for fault in faults:
             self._note(fault)
-        self._unlisted = len(faults)
 
-    def identify(self, query: Query) -> Identification:
-        first: Extractor = "learned" if self._choice == "learned" else "wavelet"
-        result, faint = self._identify(query, first, looks=1)
-        if faint and self._choice == "auto":
-            second, _ = self._identify(query, "learned", looks=2)
-            if second.verdict != "no-match":  # a trace that one extractor saw is not dismissed
-                return second
-        return replace(result, models=query.networks.used)
+    def state(self) -> str:
+        """Return a hash that changes with anything that a result could rest on."""
+        held = [(each.name, sorted(each.arrays()), each.calibration) for each in self.cameras]
+        return hashlib.sha256(ascii((held, self.unlisted)).encode()).hexdigest()
 
-    def _identify(
-        self, query: Query, extractor: Extractor, *, looks: int
-    ) -> tuple[Identification, bool]:
-        photo = query.photo
-        scores, hypotheses, unread = [], 0, self._unlisted
-        for camera in self.cameras:
+    def compare(
+        self, query: Query, comparison: Comparison, names: Collection[str] | None = None
+    ) -> Scoreboard:
+        """Score every camera that the comparison fits, or those of them in `names`."""
+        ways = cache(comparison.hypotheses)
+        fitting = {
+            camera.name: (camera, sizes)
+            for camera in self.cameras
+            if (names is None or camera.name in names)
+            and (sizes := [each for each in camera.fingerprints if ways(each.shape)])
+        }
+        chosen = list(fitting)
+        if self._index and len(fitting) > SHORTLIST and isinstance(comparison, SameSize | Resized):
+            chosen = self._index.shortlist(fitting, comparison.signals)
+        scores, unread = [], set()
+        for name in chosen:
             try:
-                tried = self._library.reading(camera, partial(self._scores, query, extractor))
+                read = partial(self._scores, query, comparison)
+                tried = self.library.reading(fitting[name][0], read)
             except LibraryError as error:
                 self._note(str(error))
-                unread += 1
+                unread.add(name)
                 continue
-            hypotheses += looks * len(tried)
             scores += [best_turn(tried)] if tried else []
-        scores.sort(key=lambda score: -score.pce)
-        decision = decide(scores, hypotheses) if scores else self._unscored(photo)
-        verdict, reason = decision.verdict, decision.reason
-        own = tuple(score.camera for score in scores if score.reference)
-        if own:
-            reason += (
-                f" The photo is a reference of {', '.join(own)}, "
-                "and was scored without its own share."
-            )
-        if unread:
-            verdict = "inconclusive" if verdict == "no-match" else verdict
-            reason += (
-                f" {unread} camera(s) in the library could not be read, and were not compared."
-            )
-        return Identification(
-            **identity(photo),
-            verdict=verdict,
-            camera=scores[0].camera if verdict == "match" else None,
-            reason=reason,
-            scores=tuple(scores),
-            threshold=round(threshold(MATCH_PCE, hypotheses), 2),
-            reference_of=own,
-            width=photo.shape[1],
-            height=photo.shape[0],
-            extractor=extractor,
-            models=query.networks.used,
-        ), decision.faint
+        hypotheses = sum(ways(each.shape) for _, sizes in fitting.values() for each in sizes)
+        scores.sort(key=lambda score: (-score.pce, score.camera))
+        return Scoreboard(scores, hypotheses, len(fitting) - len(chosen), frozenset(unread))
 
-    def _scores(self, query: Query, extractor: Extractor, camera: Camera) -> list[Score]:
-        scores = []
-        for fingerprint in camera.fitting(query.photo.shape, turns=self._turns):
-            own = query.independent(self._library, camera, fingerprint)
-            scores += query.scores(camera, own, turns=self._turns, extractor=extractor)
-        return scores
-
-    def _unscored(self, photo: Photo) -> Decision:
-        size = size_text(photo.shape)
-        if min(photo.shape) < MIN_SIDE:
-            reason = f"The photo is too small ({size}): {MIN_SIDE} px a side are needed."
-        elif not self.cameras:
-            reason = f"No camera is enrolled in {self._library.root}."
-        else:
-            reason = (
-                f"No camera has a usable fingerprint of this size ({size}). The photo may have "
-                "been cropped or resized, or taken in another mode."
-            )
-        return Decision("inconclusive", reason)
+    def _scores(self, query: Query, comparison: Comparison, camera: Camera) -> list[Score]:
+        return [
+            score
+            for each in camera.fingerprints
+            if comparison.hypotheses(each.shape)
+            for score in comparison.scores(camera, query.independent(self.library, camera, each))
+        ]
 
     def _note(self, fault: str) -> None:
         if fault not in self._faults:

@@ -7,7 +7,15 @@ from functools import partial
 import numpy as np
 
 from tfforensics.arrays import Floats
-from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
+from tfforensics.casework.batch import (
+    Failure,
+    PhotoResult,
+    Progress,
+    Step,
+    each_photo,
+    identity,
+    listed,
+)
 from tfforensics.casework.iso_groups import iso_groups
 from tfforensics.isospeed.cinfisos import CLEARLY, Vote, infer
 from tfforensics.isospeed.groups import stops
@@ -33,14 +41,14 @@ class IsoInference(PhotoResult):
     reason: str
 
 
-def iso(
+def iter_iso(
     photos: Sources,
     *,
     camera: str,
     library: LibraryPath = None,
     as_published: bool = False,
     progress: Progress | None = None,
-) -> list[IsoInference | Failure]:
+) -> Iterator[IsoInference | Failure]:
     """Infer the ISO speed of each photo, which is taken to be from this calibrated `camera`.
 
     Parameters
@@ -51,22 +59,6 @@ def iso(
     as_published : choose patches and vote as the paper does, for comparison.
     progress : called as the work advances.
     """
-    return list(
-        iter_iso(
-            photos, camera=camera, library=library, as_published=as_published, progress=progress
-        )
-    )
-
-
-def iter_iso(
-    photos: Sources,
-    *,
-    camera: str,
-    library: LibraryPath = None,
-    as_published: bool = False,
-    progress: Progress | None = None,
-) -> Iterator[IsoInference | Failure]:
-    """Do as `iso`, but yield each result as soon as it is ready."""
     sources, store = find_photos(photos), Library(library)
     record = store.camera(camera)
 
@@ -77,6 +69,9 @@ def iter_iso(
         )
 
     return Step(progress, "Inferring ISO", len(sources)).count(each_photo(answer, sources))
+
+
+iso = listed(iter_iso, "iso")
 
 
 def infer_iso(

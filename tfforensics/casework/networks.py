@@ -3,7 +3,7 @@
 import threading
 from copy import copy
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -46,11 +46,8 @@ class Networks:
 
     def __init__(self, server: Remote = None) -> None:
         self._server = Server(server) if isinstance(server, str) else server
-        self._remote: dict[object, Any] = {}
+        self._remote = _Remote(self._server) if self._server else None
         self._records: list[set[ModelUse]] = [set()]
-        self._connecting = threading.Lock()
-        if self._server:
-            self._server.tls.read()  # a wrong call fails before any work
 
     @property
     def used(self) -> tuple[ModelUse, ...]:
@@ -63,25 +60,41 @@ class Networks:
         return other
 
     def get(self, archive: Archive, signature: str = DEFAULT_SIGNATURE) -> Network:
-        name, key = served_name(archive), (archive.sha256, signature)
-        if self._server is None:
-            self._record(ModelUse(name, archive.sha256))
+        name = served_name(archive)
+        if self._remote is None:
+            self.record(ModelUse(name, archive.sha256))
             with _loading:
                 return _local(archive, signature)
-        with self._connecting:
-            if not self._remote:
-                from tfforensics.serving.client import Connection
-
-                self._remote["connection"] = Connection(self._server)
-            if key not in self._remote:
-                self._remote[key] = self._remote["connection"].network(name, *key)
-        network = self._remote[key]
-        self._record(ModelUse(name, archive.sha256, self._server.address, network.version))
+        network = self._remote.network(name, archive.sha256, signature)
+        self.record(ModelUse(name, archive.sha256, self._remote.server.address, network.version))
         return network
 
-    def _record(self, use: ModelUse) -> None:
+    def record(self, *uses: ModelUse) -> None:
         for record in self._records:
-            record.add(use)
+            record.update(uses)
+
+    def __reduce__(self) -> tuple[type["Networks"], tuple[Remote]]:
+        """Another process makes its own connection, and keeps its own record."""
+        return Networks, (self._server,)
+
+
+class _Remote:
+    """Connects when the first network is asked for."""
+
+    def __init__(self, server: Server) -> None:
+        server.tls.read()  # a wrong call fails before any work
+        self.server, self._lock = server, threading.Lock()
+        self._networks = cache(lambda *key: self._connection.network(*key))
+
+    def network(self, name: str, sha256: str, signature: str) -> Any:
+        with self._lock:
+            return self._networks(name, sha256, signature)
+
+    @cached_property
+    def _connection(self) -> Any:
+        from tfforensics.serving.client import Connection
+
+        return Connection(self.server)
 
 
 @lru_cache(_MOST_LOADED)

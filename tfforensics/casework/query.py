@@ -1,6 +1,6 @@
 """A photo under examination: decoded once, and filtered once at each turn, for every analysis."""
 
-from tfforensics.arrays import Floats, Pixels, fitting_turns, turned
+from tfforensics.arrays import Floats, Pixels, Shape, fitting_turns, turned
 from tfforensics.casework.extractors import Extractor, query_noise
 from tfforensics.casework.networks import Networks
 from tfforensics.casework.quality import expected_share
@@ -8,9 +8,13 @@ from tfforensics.casework.stored import Independent, independent_of
 from tfforensics.casework.verdicts import Score
 from tfforensics.library import Camera, Fingerprint, Library
 from tfforensics.photos import Photo
-from tfforensics.prnu.fingerprint import evidence, weigh
-from tfforensics.prnu.pce import Probe
+from tfforensics.prnu.fingerprint import evidence, fitted_residual, weigh
+from tfforensics.prnu.geometry import Geometry
+from tfforensics.prnu.pce import Correlation, Pattern, Probe
 from tfforensics.prnu.strength import credit
+
+_View = tuple[Extractor, int | None]
+"""An extractor, and the photo's turn. With None it stays as stored, and the fingerprint moves."""
 
 
 class Query:
@@ -22,15 +26,19 @@ class Query:
         self.photo, self.networks = photo, networks.afresh()
         self.luma: Pixels = photo.luma()
         self._iso, self._keep_noise = iso or photo.metadata.iso, keep_noise
-        self._noises: dict[tuple[Extractor, int], Floats] = {}
-        self._probes: dict[tuple[Extractor, int], Probe] = {}
+        self._noises: dict[_View, Floats] = {}
+        self._probes: dict[_View, Probe] = {}
+        self._reduced: dict[str, Independent] = {}
 
     def independent(
         self, library: Library, camera: Camera, fingerprint: Fingerprint
     ) -> Independent:
-        return independent_of(
+        own = self._reduced.get(fingerprint.values) or independent_of(
             library, camera, fingerprint, self.photo.sha256, self.luma, self.networks
         )
+        if own.removed:  # which is the costly case
+            self._reduced[fingerprint.values] = own
+        return own
 
     def scores(
         self, camera: Camera, own: Independent, *, turns: bool, extractor: Extractor = "wavelet"
@@ -42,29 +50,43 @@ class Query:
         tried = fitting_turns(self.photo.shape, fingerprint.shape, turns=turns)
         scores = []
         for first in (turn for turn in tried if turn < 2):
-            share = expected_share(fingerprint, counted * self._probe("wavelet", first).energy)
-            probe = self._probe(extractor, first)
+            share = expected_share(fingerprint, counted * self.probe("wavelet", first).energy)
+            both = self.probe(extractor, first).correlate(own.pattern)
             scores += [
-                Score(
-                    camera=camera.name,
-                    pce=round(found.pce, 2),
-                    turn=90 * turn,
-                    spread_pce=round(found.spread_pce, 2),
-                    expected_pce=round(share * found.ceiling, 2),
-                    reference=own.removed.path if own.removed else None,
-                    unconfirmed=len(fingerprint.references) == 1 and len(camera.fingerprints) > 1,
-                )
-                for turn, found in zip(
-                    (first, first + 2), probe.correlate(own.pattern), strict=True
-                )
+                _score(camera, own, found, 90 * turn, expected=round(share * found.ceiling, 2))
+                for turn, found in zip((first, first + 2), both, strict=True)
                 if turn in tried
             ]
         return scores
 
-    def peak(self, own: Independent, turn: int, extractor: Extractor, radius: int) -> Floats:
-        """Return the correlation with a fingerprint around no shift, after this turn."""
-        probe = self._probe(extractor, turn % 2)
-        return probe.surface(own.pattern.values, radius, upside_down=turn >= 2)
+    def moved_scores(
+        self,
+        camera: Camera,
+        own: Independent,
+        laid: Pattern,
+        geometries: list[Geometry],
+        extractor: Extractor,
+    ) -> list[Score]:
+        """Score a fingerprint that was `laid` by the first geometry. A second is its half turn."""
+        both = self.probe(extractor, None).correlate(laid)
+        return [
+            _score(camera, own, found, geometry.turn, geometry=geometry)
+            for geometry, found in zip(geometries, both, strict=False)
+        ]
+
+    def frame_for(self, score: Score) -> Shape:
+        """Return the shape of the fingerprint that gave a score."""
+        if score.geometry:
+            return score.geometry.frame
+        return self.photo.shape[::-1] if score.turn % 180 else self.photo.shape
+
+    def peak(self, own: Independent, score: Score, extractor: Extractor, radius: int) -> Floats:
+        """Return the correlation with a fingerprint around the place of its score."""
+        if score.geometry:
+            laid = score.geometry.lay(own.pattern.values, self.photo.shape)
+            return self.probe(extractor, None).surface(laid, radius, upside_down=False)
+        probe = self.probe(extractor, score.turn // 90 % 2)
+        return probe.surface(own.pattern.values, radius, upside_down=score.turn >= 180)
 
     def take_aligned(self, turn: int, extractor: Extractor) -> tuple[Floats, Pixels]:
         """Return a residual and the luma after this turn, and free what scoring needed."""
@@ -73,15 +95,39 @@ class Query:
         self._probes.clear()
         return query_noise(extractor, luma, self.networks) if noise is None else noise, luma
 
-    def _probe(self, extractor: Extractor, turn: int) -> Probe:
-        key = extractor, turn
-        if key not in self._probes:
-            luma = turned(self.luma, turn)
-            noise = query_noise(extractor, luma, self.networks)
-            if self._keep_noise:
-                self._noises[key] = noise.copy()
+    def probe(self, extractor: Extractor, turn: int | None) -> Probe:
+        view = extractor, (turn or 0) if extractor == "learned" else turn
+        if view not in self._probes:
+            luma = turned(self.luma, turn or 0)
+            if view[1] is None:
+                noise = fitted_residual(luma)
+            else:
+                noise = query_noise(extractor, luma, self.networks)
+                if self._keep_noise:
+                    self._noises[view] = noise.copy()
             if extractor == "wavelet":
-                self._probes[key] = Probe(evidence(noise, luma, self.photo.header.jpeg_step))
+                self._probes[view] = Probe(evidence(noise, luma, self.photo.header.jpeg_step))
             else:  # the network has discounted texture already
-                self._probes[key] = Probe(weigh(noise, luma))
-        return self._probes[key]
+                self._probes[view] = Probe(weigh(noise, luma))
+        return self._probes[view]
+
+
+def _score(
+    camera: Camera,
+    own: Independent,
+    found: Correlation,
+    turn: int,
+    *,
+    expected: float | None = None,
+    geometry: Geometry | None = None,
+) -> Score:
+    return Score(
+        camera=camera.name,
+        pce=round(found.pce, 2),
+        turn=turn,
+        spread_pce=round(found.spread_pce, 2),
+        expected_pce=expected,
+        reference=own.removed.path if own.removed else None,
+        unconfirmed=len(own.fingerprint.references) == 1 and len(camera.fingerprints) > 1,
+        geometry=geometry,
+    )

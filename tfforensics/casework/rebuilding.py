@@ -10,6 +10,7 @@ from tfforensics.casework.building import share_of
 from tfforensics.casework.extractors import Extractor, weights_of
 from tfforensics.casework.networks import Networks
 from tfforensics.casework.stored import store_fingerprint
+from tfforensics.casework.workers import Workers
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.library import Draft, Fingerprint, Library
 from tfforensics.photos import Source
@@ -23,6 +24,7 @@ def rebuild(
     draft: Draft,
     extractor: Extractor,
     networks: Networks,
+    workers: Workers,
     given: list[Source],
     progress: Progress | None,
 ) -> None:
@@ -40,11 +42,12 @@ def rebuild(
         work = partial(
             share_of, extractor, networks, {each.sha256: each.turn for each in old.references}
         )
-        shares = each_photo(work, sources, pixels_each=sums.signal.size)
+        shares = each_photo(work, sources, pixels_each=sums.signal.size, workers=workers)
         for share in Step(progress, "Rebuilding", len(sources)).count(shares):
             if isinstance(share, Failure):
                 raise PhotoError(f"{share.path}: {share.error}")
-            sums.add(*share)
+            sums.add(share.signal, share.luma)
+            networks.record(*share.models)
         samples = library.array(draft.camera, old.accumulation.samples)
         new = store_fingerprint(draft, extractor, sums, samples, old.references, old.strength)
         calibration = tuple(

@@ -12,7 +12,9 @@ from tfforensics.library.records import Accumulation
 from tfforensics.parallel import in_order
 from tfforensics.prnu import copies
 from tfforensics.prnu.fingerprint import Sums, remove_shared
+from tfforensics.prnu.geometry import Geometry
 from tfforensics.prnu.pce import Pattern, power_spectrum
+from tfforensics.prnu.texture import cell_grid
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,21 @@ def store_fingerprint(
 
 
 def measure_cells(
-    library: Library, camera: Camera, own: Independent, noise: Floats, luma: Pixels
+    library: Library,
+    camera: Camera,
+    own: Independent,
+    noise: Floats,
+    luma: Pixels,
+    geometry: Geometry | None = None,
 ) -> Cells:
     """Lay a photo's residual beside the fingerprint that owes it nothing."""
     stored = own.fingerprint.accumulation
     coverage = library.array(camera, stored.coverage) if stored else None
-    return Cells.of(noise, luma, own.pattern.values, coverage)
+    pattern, shape = own.pattern.values, luma.shape[:2]
+    if geometry:
+        pattern = geometry.lay(pattern, shape)
+        coverage = None if coverage is None else geometry.lay(coverage, cell_grid(shape))
+    return Cells.of(noise, luma, pattern, coverage)
 
 
 def independent_of(
@@ -94,7 +105,7 @@ def _own_reference(
     for reference in fingerprint.references:
         if reference.sha256 == sha256 and reference.turn in turns:
             return reference, reference.turn
-    if fingerprint.accumulation is None:
+    if fingerprint.accumulation is None or not turns:
         return None
     samples = library.array(camera, fingerprint.accumulation.samples)
     copy = copies.find_copy(copies.sample(luma), samples, turns)

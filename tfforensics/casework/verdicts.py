@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from tfforensics.prnu.geometry import Geometry
+
 Verdict: TypeAlias = Literal["match", "no-match", "inconclusive"]
 
 MATCH_PCE = 60.0
@@ -20,16 +22,33 @@ class Score:
     `spread_pce` leaves out the strongest sixteenth of the frame. `expected_pce` is a rough
     forecast for this photo, had this camera taken it. `reference` is set when the photo is itself
     that reference, whose share was then taken out. `unconfirmed` marks a picture size that rests
-    on one photo, beside the camera's other sizes.
+    on one photo, beside the camera's other sizes. `geometry` is set where the photo was taken for
+    cropped, resized or mirrored; there is no forecast then.
     """
 
     camera: str
     pce: float
     turn: int
     spread_pce: float
-    expected_pce: float
+    expected_pce: float | None
     reference: str | None
     unconfirmed: bool
+    geometry: Geometry | None = None
+
+    @property
+    def photo_turn(self) -> int:
+        """The photo's quarter turns when it is tested. With a `geometry`, the fingerprint moves."""
+        return 0 if self.geometry else self.turn // 90
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """Each camera's best score, best first, and the cameras that have none."""
+
+    scores: list[Score]
+    hypotheses: int
+    not_shortlisted: int
+    unread: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -55,11 +74,13 @@ def best_turn(tried: list[Score]) -> Score:
 
 
 def decide(scores: list[Score], hypotheses: int) -> Decision:
-    """Judge scores that are sorted best first, from this many cameras, sizes and turns tried."""
+    """Judge scores that are sorted best first, from this many cameras, places and turns tried."""
     needed = threshold(MATCH_PCE, hypotheses)
     best = scores[0]
     passing = [score for score in scores if score.pce >= needed]
     measured = f"PCE {best.pce:z.0f}, where {needed:.0f} is needed"
+    if best.geometry and best.pce >= threshold(TRACE_PCE, hypotheses):
+        measured += f", as a photo that is {best.geometry}"
     if len(passing) > 1:
         names = " and ".join(f"{score.camera} (PCE {score.pce:z.0f})" for score in passing[:5])
         return Decision(
@@ -76,7 +97,13 @@ def decide(scores: list[Score], hypotheses: int) -> Decision:
             f"dismiss ({measured}). More references may settle it.",
             faint=True,
         )
-    blind = [score.camera for score in scores if score.expected_pce < _MARGIN * needed]
+    if best.geometry:
+        return Decision(
+            "inconclusive",
+            "No camera has a fingerprint of the photo's size, and none was found at another "
+            f"({measured}). Resizing and cropping can hide one.",
+        )
+    blind = [score.camera for score in scores if (score.expected_pce or 0) < _MARGIN * needed]
     if 2 * len(blind) > len(scores):
         return Decision(
             "inconclusive",
@@ -106,7 +133,7 @@ def _judge_passing(best: Score, measured: str, controls: list[Score]) -> Decisio
             "a single reference, which nothing ties to its others. Enrol more of this size.",
         )
     control = (
-        f"The best of {len(controls)} other camera(s) of this size scores {controls[0].pce:z.0f}."
+        f"The best of {len(controls)} other camera(s) scores {controls[0].pce:z.0f}."
         if controls
         else "No other camera of this size is enrolled as a control."
     )

@@ -11,6 +11,7 @@ import typer
 import tfforensics
 from tfforensics.cli import (
     cameras,
+    cluster,
     demo,
     enroll,
     examine,
@@ -33,6 +34,7 @@ app.command()(identify.identify)
 app.command()(locate.locate)
 app.command()(iso.iso)
 app.command()(lens.lens)
+app.command()(cluster.cluster)
 app.command()(examine.examine)
 app.command()(demo.demo)
 app.command()(train.train)

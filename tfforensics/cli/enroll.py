@@ -23,6 +23,7 @@ def enroll(
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
     server: options.Server = None,
+    scheduler: options.Scheduler = None,
     insecure: options.Insecure = False,
     as_json: options.Json = False,
 ) -> None:
@@ -35,6 +36,7 @@ def enroll(
             turns=turns,
             extractor=extractor,
             server=options.remote(server, insecure),
+            scheduler=options.workers(scheduler, insecure),
             progress=progress,
         )
     fingerprints = [asdict(each) for each in result.fingerprints]

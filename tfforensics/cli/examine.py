@@ -1,6 +1,5 @@
 """``tfforensics examine``."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +7,7 @@ import typer
 
 import tfforensics
 from tfforensics.cli import options
-from tfforensics.cli.output import lines, note, print_table, progress_bars, say
+from tfforensics.cli.output import lines, note, print_json, print_table, progress_bars, say
 
 
 def examine(
@@ -16,6 +15,7 @@ def examine(
     report: Annotated[
         Path, typer.Option(metavar="FILE.html", help="The report. Its JSON goes beside it.")
     ],
+    search: options.Search = False,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
@@ -33,13 +33,14 @@ def examine(
             library=library,
             turns=turns,
             extractor=extractor,
+            search=search,
             server=options.remote(server, insecure),
             progress=progress,
         )
     photos = [*map(as_fields, case.photos)]
     if as_json:
         for each in photos:
-            print(json.dumps(each, allow_nan=False))
+            print_json(each)
     else:
         print_table(["Photo", "Findings"], ([each["path"], lines(_said(each))] for each in photos))
         for line in case.findings:

@@ -16,14 +16,20 @@ _CONTROLS_SHOWN = 3
 
 def identify(
     paths: options.Photos,
+    search: options.Search = False,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
+    index: Annotated[
+        bool, Option(help="Among many cameras, compare only a shortlist in full.")
+    ] = True,
     model: Annotated[
         Path | None, Option(metavar="DIR", help="Use a model from `train`, and not the library.")
     ] = None,
     server: options.Server = None,
+    scheduler: options.Scheduler = None,
     insecure: options.Insecure = False,
+    resume: options.Resume = True,
     as_json: options.Json = False,
 ) -> None:
     """Say which enrolled camera took each photo."""
@@ -33,8 +39,12 @@ def identify(
             library=library,
             turns=turns,
             extractor=extractor,
+            search=search,
+            index=index,
             model=model,
             server=options.remote(server, insecure),
+            scheduler=options.workers(scheduler, insecure),
+            resume=resume,
             progress=progress,
         ),
         ["Verdict", "Scores (probability)" if model else "Scores (PCE)", "Reason"],

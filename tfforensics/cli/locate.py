@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 import tfforensics
-from tfforensics.casework.method import BETA, P0, Method
+from tfforensics.casework.method import BETA, P0
 from tfforensics.cli import options
 from tfforensics.cli.output import lines, report, verdict
 
@@ -20,11 +20,13 @@ def locate(
     paths: options.Photos,
     out: Annotated[Path, Option(metavar="DIR", help="Where masks, heat maps and overlays go.")],
     camera: Annotated[str | None, Option(help="The camera. Default: identify it first.")] = None,
+    search: options.Search = False,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
     server: options.Server = None,
     insecure: options.Insecure = False,
+    resume: options.Resume = True,
     as_json: options.Json = False,
     detector: Annotated[
         Literal["scan", "mrf"], Option(help="mrf is the Bayesian MRF.", rich_help_panel=_COMPARISON)
@@ -40,13 +42,24 @@ def locate(
     ] = P0,
 ) -> None:
     """Find altered regions, and write a mask, a heat map and an overlay for each photo."""
-    from tfforensics.casework.localisation import locate_each
-
     choice: Any = int(predictor) if predictor.isdecimal() else predictor
-    method = Method(detector, choice, beta, p0, extractor)
-    remote = options.remote(server, insecure)
     report(
-        lambda progress: locate_each(paths, out, camera, library, turns, method, remote, progress),
+        lambda progress: tfforensics.iter_locate(
+            paths,
+            out=out,
+            camera=camera,
+            library=library,
+            turns=turns,
+            extractor=extractor,
+            search=search,
+            detector=detector,
+            predictor=choice,
+            beta=beta,
+            p0=p0,
+            server=options.remote(server, insecure),
+            resume=resume,
+            progress=progress,
+        ),
         ["Verdict", "Regions", "Reason"],
         _row,
         as_json=as_json,

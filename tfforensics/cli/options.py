@@ -28,19 +28,30 @@ Turns = Annotated[bool, Option(help="Also try photos turned by quarters.")]
 Server = Annotated[
     str | None, Option(metavar="HOST:PORT", help="Run the networks in this TensorFlow Serving.")
 ]
-Insecure = Annotated[bool, Option("--insecure", help="Reach another machine's server without TLS.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's cluster.")
+]
+Insecure = Annotated[bool, Option("--insecure", help="Reach another machine without TLS.")]
+Search = Annotated[bool, Option("--search", help="Also try crops, scales and mirroring.")]
+Resume = Annotated[bool, Option(help="Go on from where the same command was interrupted.")]
 Host = Annotated[str, Option(help="The address to listen at.")]
 Certificate = Annotated[Path | None, Option(metavar="PEM", help="This machine's TLS certificate.")]
 Key = Annotated[Path | None, Option(metavar="PEM", help="Its private key.")]
 
 
 def remote(address: str | None, insecure: bool) -> "tfforensics.Server | None":
-    """Complete ``--server`` from the environment, which alone never sends a photo anywhere."""
-    if address is None:
-        return None
+    return None if address is None else tfforensics.Server(address, insecure, *_trust())
+
+
+def workers(address: str | None, insecure: bool) -> "tfforensics.Scheduler | None":
+    return None if address is None else tfforensics.Scheduler.of(address, insecure, *_trust())
+
+
+def _trust() -> "tuple[tfforensics.Tls, float]":
+    """Complete an address from the environment, which alone never sends a photo anywhere."""
     files = (os.environ.get(f"TFFORENSICS_TLS_{name}") for name in ("CA", "CERTIFICATE", "KEY"))
     try:
         timeout = float(os.environ.get("TFFORENSICS_TIMEOUT") or tfforensics.Server.timeout)
     except ValueError as error:
         raise UsageError("TFFORENSICS_TIMEOUT must be a number of seconds.") from error
-    return tfforensics.Server(address, insecure, tfforensics.Tls(*files), timeout)
+    return tfforensics.Tls(*files), timeout

@@ -50,7 +50,8 @@ def say(message: str) -> None:
 
 
 def print_json(result: Any, **extra: object) -> None:
-    print(json.dumps(dataclasses.asdict(result) | extra, allow_nan=False), flush=True)
+    fields = result if isinstance(result, dict) else dataclasses.asdict(result)
+    print(json.dumps(fields | extra, allow_nan=False), flush=True)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

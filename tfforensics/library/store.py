@@ -11,8 +11,10 @@ import json
 import logging
 import os
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -53,6 +55,9 @@ class Library:
                 faults.append(str(error))
         return sorted(filter(None, found), key=lambda camera: camera.name), faults
 
+    def has(self, name: str) -> bool:
+        return (self._folder(name) / _MANIFEST).exists()
+
     def camera(self, name: str) -> Camera:
         camera = self._read(self._folder(name) / _MANIFEST)
         if camera is None:
@@ -76,6 +81,21 @@ class Library:
                 "Restore it from a backup, or remove the camera and enrol it again."
             ) from error
 
+    def derived(self, camera: Camera, key: str, make: Callable[[], bytes]) -> bytes:
+        """Return a camera's part of the index. Unless it is whole and has this `key`, make it."""
+        path = self._derived_path(camera.name)
+        header = hashlib.sha256(key.encode()).digest()
+        with suppress(OSError), path.open("rb") as file:
+            stored, content = file.read(len(header) + 4), file.read()
+            if stored == header + zlib.crc32(content).to_bytes(4):
+                return content
+        content = make()
+        with suppress(OSError):  # a library that cannot be written to is only slower
+            path.parent.mkdir(exist_ok=True)
+            with atomic_write(path) as file:
+                file.writelines([header, zlib.crc32(content).to_bytes(4), content])
+        return content
+
     def reading(self, camera: Camera, read: Callable[[Camera], T]) -> T:
         """Call `read`, and again on the newer record if a writer replaced the arrays meanwhile."""
         while True:
@@ -91,25 +111,22 @@ class Library:
     def changing(self, name: str) -> Iterator["Draft"]:
         """Lock a camera, new or not, and store the draft if the block ends without an error."""
         with self._locked(name) as folder:
-            stored = self._read(folder / _MANIFEST)
-            draft = Draft(stored or Camera(_normal(name)), folder)
+            stored = self._read(folder / _MANIFEST) or Camera(_normal(name))
+            draft = Draft(stored, folder, partial(self._sweep, folder))
             folder.mkdir(parents=True, exist_ok=True)
             try:
                 yield draft
-                if draft.camera != stored and draft.camera.fingerprints:
-                    with atomic_write(folder / _MANIFEST) as file:
-                        content = msgspec.to_builtins(draft.camera) | {"format": FORMAT}
-                        file.write(json.dumps(content, indent=1).encode())
-                    sync(folder.parent)
+                draft.commit()
             finally:
                 self._sweep(folder)
 
     def remove(self, name: str) -> None:
         """Delete a camera, even a damaged one."""
-        if not (self._folder(name) / _MANIFEST).exists():
+        if not self.has(name):
             self.camera(name)
         with self._locked(name) as folder:
             (folder / _MANIFEST).unlink(missing_ok=True)
+            self._derived_path(name).unlink(missing_ok=True)
             self._sweep(folder)
 
     @contextmanager
@@ -144,6 +161,9 @@ class Library:
             with suppress(OSError):
                 folder.rmdir()
 
+    def _derived_path(self, name: str) -> Path:
+        return self.root / "index" / self._folder(name).name
+
     def _folder(self, name: str) -> Path:
         if not name.strip():
             raise UsageError("A camera needs a name.")
@@ -168,9 +188,20 @@ class Library:
 class Draft:
     """A camera that is being changed. Assign to `camera`; nothing shows until it is stored."""
 
-    def __init__(self, camera: Camera, folder: Path) -> None:
-        self.camera = camera
-        self._folder = folder
+    def __init__(self, camera: Camera, folder: Path, sweep: Callable[[], None]) -> None:
+        self.camera = self._stored = camera
+        self._folder, self._sweep = folder, sweep
+
+    def commit(self) -> None:
+        """Store the camera as it stands. Arrays that it does not name are deleted."""
+        if self.camera == self._stored or not self.camera.fingerprints:
+            return
+        with atomic_write(self._folder / _MANIFEST) as file:
+            content = msgspec.to_builtins(self.camera) | {"format": FORMAT}
+            file.write(json.dumps(content, indent=1).encode())
+        sync(self._folder.parent)
+        self._stored = self.camera
+        self._sweep()
 
     def put(self, array: NDArray[Any]) -> str:
         """Write an array, and return the id by which a record names it."""

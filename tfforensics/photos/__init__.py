@@ -1,7 +1,7 @@
 """Files to pixels and metadata."""
 
 from tfforensics.photos.finding import Renamed, Source, Sources, find_photos, label
-from tfforensics.photos.photo import MAX_PIXELS, MIN_SIDE, Photo, open_photo
+from tfforensics.photos.photo import MAX_PIXELS, MIN_SIDE, Photo, open_photo, packed
 
 __all__ = [
     "MAX_PIXELS",
@@ -13,4 +13,5 @@ __all__ = [
     "find_photos",
     "label",
     "open_photo",
+    "packed",
 ]

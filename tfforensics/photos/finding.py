@@ -29,6 +29,13 @@ class Renamed:
         return str(self.path)
 
 
+@dataclass(frozen=True)
+class Packed(Renamed):
+    """A file with its content, or with the reason that it has none, for another machine."""
+
+    content: bytes | str
+
+
 def find_photos(sources: Sources) -> list[Source]:
     """Replace each folder with the photos under it, in sorted order.
 

@@ -16,10 +16,10 @@ from PIL import Image
 from tfforensics.arrays import Pixels, Shape, size_text
 from tfforensics.errors import PhotoError
 from tfforensics.photos.decoders import MAX_PIXELS, Header, read_header
-from tfforensics.photos.finding import Source, label
+from tfforensics.photos.finding import Packed, Source, label
 from tfforensics.photos.metadata import Metadata
 
-__all__ = ["MAX_PIXELS", "MIN_SIDE", "Photo", "open_photo"]
+__all__ = ["MAX_PIXELS", "MIN_SIDE", "Photo", "open_photo", "packed"]
 
 MIN_SIDE = 128
 """Smaller photos are read, but hold too little noise to analyse."""
@@ -90,12 +90,24 @@ def open_photo(source: Source) -> Photo:
         header = _array_header(source)
         digest = hashlib.sha256(np.ascontiguousarray(source).data)
     else:
-        data = _read(Path(source))
+        data = source.content if isinstance(source, Packed) else _read(Path(source))
+        if isinstance(data, str):
+            raise PhotoError(data)
         with _explained():
             header = read_header(data, Path(source).suffix.lower())
         _check_size(header.shape)
         digest = hashlib.sha256(data)
     return Photo(label(source), digest.hexdigest(), header)
+
+
+def packed(source: Source) -> Source:
+    """Read a file now, so that it can be opened on another machine."""
+    if isinstance(source, np.ndarray):
+        return source
+    try:
+        return Packed(Path(source), label(source), _read(Path(source)))
+    except PhotoError as error:
+        return Packed(Path(source), label(source), str(error))
 
 
 def _read(path: Path) -> bytes:

@@ -9,8 +9,8 @@ import scipy.fft
 from tfforensics.arrays import Floats, Pixels, Shape
 from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips, spare_cores
-from tfforensics.prnu.texture import cell_grid, discount_texture
-from tfforensics.prnu.wavelet import residual, shrink
+from tfforensics.prnu.texture import cell_grid, discount_texture, roughness
+from tfforensics.prnu.wavelet import SIGMA, residual, shrink
 
 CLIPPED = 250
 """Brighter pixels no longer follow the sensor's gain, and are left out."""
@@ -23,6 +23,15 @@ _PRIOR_WEIGHT = np.float32(64**2)
 def weighted_residual(luma: Pixels) -> Floats:
     """Return a photo's share of a fingerprint: W·I, and zero at clipped pixels."""
     return weigh(residual(luma), luma)
+
+
+def fitted_residual(luma: Pixels) -> Floats:
+    """Return W with a σ₀ that grows with the picture's roughness.
+
+    A shrunk photo has detail everywhere, and the usual σ₀ would trust only its few smooth areas.
+    """
+    usual = np.sqrt(np.median(roughness(luma)))
+    return residual(luma, sigma=float(np.clip(0.8 * usual, SIGMA, 10)))
 
 
 def evidence(noise: Floats, luma: Pixels, jpeg_step: float = 0) -> Floats:

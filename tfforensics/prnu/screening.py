@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from tfforensics.arrays import Doubles, Floats, Pixels, fitting_turns, turned
+from tfforensics.arrays import Doubles, Floats, Pixels, central, fitting_turns, turned
 from tfforensics.prnu.fingerprint import Sums, evidence, inner, mean_square, remove_shared
 from tfforensics.prnu.pce import power_spectrum
 from tfforensics.prnu.strength import purity, strength_from
@@ -41,16 +41,23 @@ class Window:
 
     @classmethod
     def of_photo(
-        cls, luma: Pixels, *, jpeg_step: float = 0, credit: float = 1, sideways: bool = False
+        cls,
+        luma: Pixels,
+        *,
+        jpeg_step: float = 0,
+        credit: float = 1,
+        sideways: bool = False,
+        side: int = _SIDE,
     ) -> "Window":
-        centre = turned(_centre(luma), int(sideways))
+        centre = turned(central(luma, side), int(sideways))
         signal = evidence(residual(centre), centre, jpeg_step)
         energy = credit * mean_square(signal)
         return replace(cls._of(remove_shared(signal), energy), sideways=sideways)
 
     @classmethod
     def of_fingerprint(cls, sums: Sums, energy: float) -> "Window":
-        return cls._of(Sums(_centre(sums.signal), _centre(sums.weight)).fingerprint(), energy)
+        middle = Sums(central(sums.signal, _SIDE), central(sums.weight, _SIDE))
+        return cls._of(middle.fingerprint(), energy)
 
     @classmethod
     def _of(cls, values: Floats, energy: float) -> "Window":
@@ -225,9 +232,3 @@ class _Pairs:
     def _block(self, rows: _Group, columns: _Group, turn: int = 0) -> Doubles:
         relative = np.subtract.outer(list(rows.turns.values()), list(columns.turns.values())) + turn
         return self._correlation[(*np.ix_(list(rows.turns), list(columns.turns)), relative % 4)]
-
-
-def _centre(picture: Pixels) -> Pixels:
-    """Cut the middle so that turning and cutting give the same pixels in either order."""
-    top, left = (max(0, side - _SIDE) // 2 for side in picture.shape)
-    return np.ascontiguousarray(picture[top : len(picture) - top, left : picture.shape[1] - left])

@@ -43,15 +43,15 @@ class Case:
 def assemble(
     examiner: Examiner, results: Iterable[Examination | Failure], *, simulated: bool = False
 ) -> Case:
-    photos = tuple(results)
+    photos, matcher = tuple(results), examiner.matcher
     examined = [each for each in photos if isinstance(each, Examination)]
     compared = {score.camera for each in examined for score in each.identification.scores}
     return Case(
         tuple(summary(examined, len(photos) - len(examined))),
         photos,
-        tuple(summarise_camera(each) for each in examiner.gallery.cameras if each.name in compared),
+        tuple(summarise_camera(each) for each in matcher.gallery.cameras if each.name in compared),
         examiner.networks.used,
-        {"extractor": examiner.extractor, "turns": examiner.turns},
+        {"extractor": matcher.extractor, "turns": matcher.turns, "search": matcher.search},
         {"tfforensics": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
         datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),

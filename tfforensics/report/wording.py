@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tfforensics.casework.examination import Examination
-from tfforensics.casework.gallery import Identification
 from tfforensics.casework.lens_analysis import LensAnalysis
+from tfforensics.casework.matching import Identification
 
 Tone: TypeAlias = Literal["found", "alarm", "nothing", "unsure"]
 
@@ -75,6 +75,7 @@ def _counted(count: int, verb: str) -> str:
 def _camera(found: Identification) -> Statement:
     own = " It is also one of the references." * bool(found.reference_of)
     if found.camera:
+        own = f" It is {found.geometry}." * bool(found.geometry) + own
         return Statement(
             "Camera",
             "found",
@@ -115,6 +116,8 @@ def _alterations(photo: Examination) -> Statement:
 def _iso(photo: Examination) -> Statement:
     found = photo.iso
     claim = f"EXIF claims ISO {photo.exif_iso}" if photo.exif_iso else "EXIF gives no speed"
+    if (geometry := photo.identification.geometry) and geometry.resized:
+        return Statement("ISO speed", "unsure", f"Not inferred: resizing changes noise. {claim}.")
     if found is None or not found.votes:
         return Statement(
             "ISO speed",

@@ -27,6 +27,7 @@ def examine(
     library: LibraryPath = None,
     turns: bool = True,
     extractor: Choice = "auto",
+    search: bool = False,
     server: Remote = None,
     progress: Progress | None = None,
 ) -> Case:
@@ -40,12 +41,15 @@ def examine(
     library : the camera library's folder.
     turns : also try each photo turned by quarters.
     extractor : as for `identify` and `locate`.
+    search : also try crops, scales and mirroring, as `identify` does.
     server : ``"HOST:PORT"`` or a `Server`: run the networks in that TensorFlow Serving.
     progress : called as the work advances.
     """
     page = None if report is None else _prepared(Path(report).expanduser())
     case = examine_all(
-        Examiner(library, turns=turns, extractor=extractor, server=server), photos, progress
+        Examiner(library, turns=turns, extractor=extractor, search=search, server=server),
+        photos,
+        progress,
     )
     if page:
         _write(page, report_page(case))

@@ -1,4 +1,4 @@
-"""Where a model server is, and how it is trusted."""
+"""Where a model server or a scheduler is, and how it is trusted."""
 
 import ipaddress
 import math
@@ -13,6 +13,10 @@ from tfforensics.errors import UsageError
 File: TypeAlias = str | os.PathLike[str] | None
 
 _ADDRESS = re.compile(r"(?P<host>[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>[0-9]{1,5})", re.ASCII)
+_DASK_FILES = (
+    "TLS to a scheduler needs the cluster's authority, and this machine's certificate and key: "
+    "set TFFORENSICS_TLS_CA, _CERTIFICATE and _KEY. On a trusted network, pass --insecure."
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,11 @@ class Tls:
     def read(self) -> tuple[bytes | None, bytes | None, bytes | None]:
         return _pem(self.ca), _pem(self.certificate), _pem(self.key)
 
+    def paths(self, *names: str) -> dict[str, str]:
+        """Return the files that are given, under these three names."""
+        files = zip(names, (self.ca, self.certificate, self.key), strict=True)
+        return {name: os.path.expanduser(file) for name, file in files if file}
+
 
 @dataclass(frozen=True)
 class Server:
@@ -50,7 +59,7 @@ class Server:
         found = _ADDRESS.fullmatch(self.address)
         if not found or not 0 < int(found["port"]) < 2**16:
             raise UsageError(
-                f"A server is HOST:PORT, such as localhost:8500, not {self.address!r}."
+                f"An address is HOST:PORT, such as localhost:8500, not {self.address!r}."
             )
         if not 0 < self.timeout < math.inf:
             raise UsageError("A server's timeout is a positive number of seconds.")
@@ -60,6 +69,37 @@ class Server:
         return not self.insecure and (
             bool(self.tls) or not is_loopback(self.address.rpartition(":")[0])
         )
+
+
+@dataclass(frozen=True)
+class Scheduler(Server):
+    """A Dask scheduler at ``HOST:PORT``, which waits `timeout` seconds for its first worker.
+
+    The rule for TLS is a `Server`'s. Dask checks no host names, so TLS needs all three files.
+    """
+
+    @classmethod
+    def of(
+        cls, address: str, insecure: bool = False, tls: Tls | None = None, timeout: float = 60.0
+    ) -> "Scheduler":
+        """Read an address as Dask prints it, with ``tcp://`` or ``tls://``, or with neither."""
+        scheme, _, rest = address.rpartition("://")
+        tls = Tls() if scheme == "tcp" else tls or Tls()
+        found = cls(rest, insecure and scheme != "tls", tls, timeout)
+        if scheme not in ("", "tcp", "tls"):
+            raise UsageError(f"A scheduler is reached by tcp:// or tls://, not {scheme}://.")
+        if scheme == "tcp" and found.encrypted:
+            raise UsageError(
+                f"{address} is another machine, and photos would travel to it unencrypted. "
+                "Use tls://, or pass --insecure."
+            )
+        if scheme == "tls" and not found.encrypted:
+            raise UsageError(_DASK_FILES)
+        return found
+
+    def check(self) -> None:
+        if self.encrypted and None in self.tls.read():
+            raise UsageError(_DASK_FILES)
 
 
 def is_loopback(host: str) -> bool:

@@ -57,9 +57,9 @@ class Actions:
             else view(notes=[("No camera is enrolled yet.", "nothing")])
         )
 
-    def examine(self, upload: Upload) -> Iterator[str]:
+    def examine(self, upload: Upload, search: bool) -> Iterator[str]:
         """Yield the camera's verdict, and then all. No lock is held between: a user may leave."""
-        examiner = self._examiner(self._library, self._server)
+        examiner = self._examiner(self._library, self._server, search)
         try:
             with self._claimed([upload]) as [file]:
                 photo = open_photo(file)
@@ -72,9 +72,9 @@ class Actions:
         except PhotoError as error:
             raise PhotoError(f"{_name(upload)}: {error}.") from error
 
-    def batch(self, uploads: Sequence[Upload] | None, progress: Progress) -> str:
+    def batch(self, search: bool, uploads: Sequence[Upload] | None, progress: Progress) -> str:
         with self._claimed(uploads) as files:
-            case = examine_all(self._examiner(self._library, self._server), files, progress)
+            case = examine_all(self._examiner(self._library, self._server, search), files, progress)
         return view(batch=case, files=_files(case))
 
     def enrol(
@@ -144,8 +144,8 @@ class Actions:
         return view(notes=[(f"{total}.", "found"), *notes], cameras=stored)
 
     @staticmethod
-    def _examiner(library: LibraryPath, server: Remote) -> Examiner:
-        return Examiner(library, turns=True, extractor="auto", server=server)
+    def _examiner(library: LibraryPath, server: Remote, search: bool = False) -> Examiner:
+        return Examiner(library, turns=True, extractor="auto", search=search, server=server)
 
     @contextmanager
     def _claimed(self, uploads: Sequence[Upload] | None) -> Iterator[list[Renamed]]:

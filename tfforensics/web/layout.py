@@ -20,6 +20,11 @@ speed. ISO 100, 800 and 6400 cover the whole range. The app can then check a pho
 against its EXIF."""
 
 _html = partial(gr.HTML, apply_default_css=False, js_on_load=None)
+_search = partial(
+    gr.Checkbox,
+    label="Search through crops, scales and mirroring (some seconds for each camera)",
+    container=False,
+)
 
 
 def build(actions: Actions) -> gr.Blocks:
@@ -31,7 +36,7 @@ def build(actions: Actions) -> gr.Blocks:
         with gr.Tab("Examine"):
             offer = _examine_tab(actions)
         with gr.Tab("Batch"):
-            _job("batch", "The questioned photos", "Examine them all", actions.batch, [])
+            _job("batch", "The questioned photos", "Examine them all", actions.batch, [_search()])
         with gr.Tab("Add a camera"):
             choice, changes = _camera_tab(actions)
         with gr.Tab("Library") as browsing:
@@ -53,14 +58,15 @@ def _examine_tab(actions: Actions) -> gr.Column:
             "**Add a camera**, or:"
         )
         simulate = gr.Button("Show a simulated case", variant="primary")
+    search = _search()
     # A File delivers the bytes as they are. An Image would turn the photo and save it again.
     photo = gr.File(label="The questioned photo", height=140, elem_id="photo")
     result = _html(elem_id="result")
 
-    def examine(upload: Upload) -> Iterator[tuple[str, Any]]:
+    def examine(upload: Upload, searching: bool) -> Iterator[tuple[str, Any]]:
         yield view(notes=[("Examining…", "nothing")]), None
         try:
-            yield from ((page, gr.skip()) for page in actions.examine(upload))
+            yield from ((page, gr.skip()) for page in actions.examine(upload, searching))
         except ForensicsError as error:
             yield problem(str(error)), gr.skip()
 
@@ -73,7 +79,7 @@ def _examine_tab(actions: Actions) -> gr.Column:
 
     photo.upload(
         examine,
-        photo,
+        [photo, search],
         [result, photo],
         show_progress="hidden",
         preprocess=False,

@@ -1,0 +1,94 @@
+"""Sharpening a rough guess at a photo's place on a fingerprint.
+
+Photo and fingerprint are correlated block by block, once. A small change of scale only shifts each
+block's correlation, so every scale is then tried as a sum of the blocks' spectra with phases.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+
+from tfforensics.arrays import Doubles, Floats
+from tfforensics.prnu.geometry import Box, Geometry, Pose
+
+BLOCK = 128
+_SUBPIXELS = 4
+_SHIFT = 3  # pixels, either way
+_STRETCH = 0.3  # the step between scales, in pixels at the photo's edge
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A `box`, as `Geometry.of` takes it, whose scale is known within a span of `doubt`.
+
+    `sigmas` is the correlation there, in standard deviations of chance: the best of `shifts`.
+    """
+
+    sigmas: float
+    pose: Pose
+    box: Box
+    doubt: float = 0
+    shifts: int = 1
+
+
+def sharpened(signal: Floats, pattern: Floats, guess: Guess) -> Guess:
+    """Find the best scale and shift near a guess, to a fraction of a pixel."""
+    edge = max(signal.shape) / 2
+    steps = int(0.55 * guess.doubt * edge / (2 * _STRETCH)) + 1
+    changes = np.arange(-steps, steps + 1) * 2 * _STRETCH / edge
+    return _best(signal, pattern, guess, changes, changes)
+
+
+def polished(signal: Floats, pattern: Floats, guess: Guess) -> Guess:
+    """Let the two axes differ a little in scale, as rounding a resized photo's sides makes them."""
+    down, across = np.mgrid[-3:4, -3:4].reshape(2, -1) * 2 * _STRETCH
+    return _best(signal, pattern, guess, down / signal.shape[0], across / signal.shape[1])
+
+
+def _best(signal: Floats, pattern: Floats, guess: Guess, down: Doubles, across: Doubles) -> Guess:
+    """Try each pair of relative changes to the box's height and width, at every small shift."""
+    shape = signal.shape[:2]
+    box = _inside(guess, pattern)
+    laid = Geometry.of(guess.pose, box, shape, pattern.shape[:2]).lay(pattern, shape)
+    cross = _block_spectra(signal).conj() * _block_spectra(laid)
+    # Frequencies along a row, blocks down, frequencies down, blocks across.
+    cross = np.ascontiguousarray(cross.transpose(3, 0, 2, 1))
+    rows, columns = (
+        (np.arange(side // BLOCK) + 0.5) * BLOCK + side % BLOCK // 2 - side / 2 for side in shape
+    )
+    fy, fx = scipy.fft.fftfreq(BLOCK), scipy.fft.rfftfreq(BLOCK)
+    stacked = cross.reshape(len(fx), -1, len(columns))
+    by_row = stacked @ _phases(fx[:, None, None] * columns[:, None] * across)
+    by_row = by_row.reshape(len(fx), len(rows), BLOCK, -1)
+    by_row *= _phases(rows[:, None, None] * fy[:, None] * down)
+    summed = by_row.sum(axis=1).T  # changes, frequencies down, frequencies along
+    shifts = np.arange(-_SHIFT * _SUBPIXELS, _SHIFT * _SUBPIXELS + 1) / _SUBPIXELS
+    surfaces = (_phases(np.outer(shifts, fy)) @ summed @ _phases(np.outer(fx, shifts))).real
+    change, dy, dx = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
+    chance = np.linalg.norm(cross) / np.sqrt(2) + 1e-30
+    x, y, width, height = box
+    x += width * (shifts[dx] / shape[1] - across[change] / 2)
+    y += height * (shifts[dy] / shape[0] - down[change] / 2)
+    found = x, y, width * (1 + across[change]), height * (1 + down[change])
+    return Guess(float(surfaces.max() / chance), guess.pose, found)
+
+
+def _inside(guess: Guess, pattern: Floats) -> Box:
+    """Shrink a box about its centre until it is on the frame."""
+    x, y, width, height = guess.box
+    frame = guess.pose.shape(pattern.shape[:2])
+    over = 2 * max(
+        0, -x / width, -y / height, (x - frame[1]) / width + 1, (y - frame[0]) / height + 1
+    )
+    return x + over * width / 2, y + over * height / 2, width * (1 - over), height * (1 - over)
+
+
+def _block_spectra(values: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.complex64]]:
+    (down, top), (across, left) = (divmod(side, BLOCK) for side in values.shape)
+    middle = values[top // 2 :, left // 2 :][: down * BLOCK, : across * BLOCK]
+    return scipy.fft.rfft2(middle.reshape(down, BLOCK, across, BLOCK).swapaxes(1, 2))
+
+
+def _phases(cycles: Doubles) -> np.ndarray[tuple[int, ...], np.dtype[np.complex64]]:
+    return np.exp(2j * np.pi * cycles).astype(np.complex64)

@@ -1,0 +1,159 @@
+"""Grouping photos that share a sensor's pattern, from the correlations of their pairs.
+
+The two groups whose summed noise agrees best are joined, again and again, so a photo that is too
+faint to link with any one other still joins once a group has grown. Each member is then checked
+against the rest of its group.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfforensics.arrays import Doubles, Floats, Mask
+from tfforensics.prnu.tiles import Products, Tiles
+
+_LINK = 4.5  # standard deviations
+_COPY = 0.5  # no two exposures correlate so well
+_LIKE_A_GROUP = 0.35  # of the correlation within them, between two groups...
+_LIKE_A_MEMBER = 0.1  # ...and for one photo. Units of one model share less
+_EVEN = 0.35  # the least ratio of the median cell's agreement to the mean
+
+
+@dataclass(frozen=True)
+class Group:
+    """Photos by index, and how many of the tiles' turns lay each on the others."""
+
+    members: NDArray[np.intp]
+    turns: NDArray[np.intp]
+
+    def without(self, leaving: Mask) -> "Group":
+        return Group(self.members[~leaving], self.turns[~leaving])
+
+
+class Pairs:
+    """What is known of each pair. `repeats` marks copies and one scene, which are no evidence.
+
+    `energy` and `colour` are those of each photo's `Window`. The products are used up.
+    """
+
+    def __init__(self, products: Products, scenes: Mask, energy: Doubles, colour: Doubles) -> None:
+        norms = np.sqrt(products.plain[0].diagonal()) + np.float32(1e-9)
+        self._correlation = products.plain
+        self._correlation /= np.outer(norms, norms)
+        self.repeats: Mask = scenes | (self._correlation > _COPY).any(axis=0)
+        np.fill_diagonal(self.repeats, True)
+        self.weights, self.colour = np.sqrt(energy / (energy.mean() + 1e-30)), colour
+        scale = (self.weights / colour**0.25).astype(np.float32)
+        self._evidence = products.bounded
+        self._evidence /= np.sqrt(products.variance, out=products.variance) + np.float32(1e-9)
+        self._evidence *= np.outer(scale, scale) * ~self.repeats
+
+    def groups(self) -> list[Group]:
+        """Return the groups of two or more. This can be done once."""
+        evidence, count = self._evidence, len(self.weights)
+        groups = {i: Group(np.array([i]), np.array([0])) for i in range(count)}
+        lengths = (self.weights + 1e-9).astype(np.float32)  # of each group's summed noise
+        links = evidence.max(axis=0) / np.outer(lengths, lengths)
+        best = links.max(axis=1)  # never too low for both ends of a link, but perhaps too high
+        while best[first := int(best.argmax())] >= _LINK:
+            second = int(links[first].argmax())
+            if links[first, second] < best[first]:
+                best[first] = links[first, second]
+                continue
+            turn, turns = int(evidence[:, first, second].argmax()), len(evidence)
+            ours = groups[first]
+            theirs = Group(groups[second].members, (groups[second].turns + turn) % turns)
+            if not self._alike(ours, theirs):
+                links[first, second] = links[second, first] = 0
+                continue
+            groups[first] = Group(
+                np.r_[ours.members, theirs.members], np.r_[ours.turns, theirs.turns]
+            )
+            del groups[second]
+            shared = self._weighted(ours, theirs, self._block(ours, theirs))
+            lengths[first] = math.sqrt(
+                lengths[first] ** 2 + lengths[second] ** 2 + 2 * max(shared, 0)
+            )
+            row = evidence[:, first] + np.roll(evidence[:, second], turn, axis=0)
+            row[:, [first, second]] = evidence[:, second] = evidence[:, :, second] = 0
+            evidence[:, first], evidence[:, :, first] = row, row[-np.arange(turns)]
+            links[first] = links[:, first] = row.max(axis=0) / (lengths * lengths[first])
+            links[second] = links[:, second] = best[second] = 0
+            best[first] = links[first].max()
+        return [group for group in groups.values() if len(group.members) > 1]
+
+    def _alike(self, ours: Group, theirs: Group) -> bool:
+        """Tell whether two groups agree with each other nearly as they do within themselves."""
+        within = [c for g in (ours, theirs) if (c := self._mean_correlation(g, g)) is not None]
+        if not within:
+            return True
+        due = (
+            _LIKE_A_GROUP * math.sqrt(max(0, math.prod(within)))
+            if len(within) == 2
+            else _LIKE_A_MEMBER * within[0]
+        )
+        return (self._mean_correlation(ours, theirs) or 0) >= due
+
+    def _mean_correlation(self, rows: Group, columns: Group) -> float | None:
+        counted = ~self.repeats[np.ix_(rows.members, columns.members)]
+        total = self._weighted(rows, columns, counted)
+        return (
+            self._weighted(rows, columns, counted * self._block(rows, columns)) / total
+            if total
+            else None
+        )
+
+    def _weighted(self, rows: Group, columns: Group, block: Floats | Mask) -> float:
+        return float(self.weights[rows.members] @ block @ self.weights[columns.members])
+
+    def _block(self, rows: Group, columns: Group) -> Floats:
+        relative = (columns.turns - rows.turns[:, None]) % len(self._correlation)
+        return self._correlation[(relative, *np.ix_(rows.members, columns.members))]
+
+
+def confirmed(
+    group: Group, pairs: Pairs, tiles: Callable[[int], Tiles], needed: float
+) -> dict[int, float]:
+    """Drop members until each has a PCE of `needed` with the rest, and return those PCEs."""
+    while len(group.members) > 1:
+        scores = _scores(group, pairs, tiles)
+        if scores.min() >= needed:
+            return dict(zip(group.members.tolist(), scores.tolist(), strict=True))
+        group = group.without(scores < needed)
+    return {}
+
+
+def _scores(group: Group, pairs: Pairs, tiles: Callable[[int], Tiles]) -> Doubles:
+    """Score each member against those that do not repeat it. Uneven agreement scores nothing."""
+
+    def share(place: int) -> Floats:
+        member = group.members[place]
+        return np.roll(tiles(member), -group.turns[place], axis=1) * np.float32(
+            pairs.weights[member]
+        )
+
+    places = range(len(group.members))
+    rest = share(0)
+    for place in places[1:]:
+        rest += share(place)
+    repeats = pairs.repeats[np.ix_(group.members, group.members)]
+    scores, taken = np.zeros(len(places)), np.zeros(len(places), bool)
+    for place in places:
+        for other in np.flatnonzero(repeats[place] != taken).tolist():
+            rest += share(other) if taken[other] else -share(other)
+        taken, own = repeats[place], share(place)
+        agreement, ours, theirs = (
+            np.einsum("ijk,ijk->ij", *pair).astype(float).ravel()
+            for pair in ((own, rest), (own, own), (rest, rest))
+        )
+        variance = ours * theirs / own.shape[2]
+        if taken.all() or not variance.any():
+            continue
+        cells = (agreement / np.sqrt(variance + 1e-30))[variance > 0.05 * np.median(variance)]
+        colour = math.sqrt(pairs.colour[group.members[place]] * pairs.colour[group.members].mean())
+        if np.median(cells) >= _EVEN * cells.mean() > 0:
+            scores[place] = max(0, agreement.sum()) ** 2 / (colour * variance.sum())
+    return scores

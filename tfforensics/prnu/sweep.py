@@ -1,0 +1,98 @@
+"""Correlating a photo with a fingerprint at every shift, over a band of scales.
+
+One FFT correlation tries every shift. The scales are too many to try one by one, so the photo's
+noise is first averaged over the scales between two that are tried. Its centre stays sharp, and
+further out it keeps the detail that a change of scale does not move.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tfforensics.arrays import Floats, Pixels, Shape
+from tfforensics.prnu.alignment import Guess
+from tfforensics.prnu.geometry import Pose, zoomed
+
+_COARSER = 1.5  # than the finer of photo and fingerprint, which pays for more scales
+_STEP = 3.0  # between scales that need no averaging, in pixels across the photo
+
+
+@dataclass(frozen=True)
+class Band:
+    """Scales from `low` to `high`, for poses that all give the fingerprint one shape."""
+
+    poses: list[Pose]
+    low: float
+    high: float
+
+    def hypotheses(self, photo: Shape, frame: Shape) -> int:
+        """Count all that a closer look at a peak could reach, and not only what was tried."""
+        room = np.multiply(self.poses[0].shape(frame), self.high) - photo
+        scales = 1 + math.log(self.high / self.low) * max(photo)
+        fractions = 1 if self.low == self.high == 1 else 16
+        return math.ceil(len(self.poses) * np.prod(room.clip(0) + 1) * scales * fractions)
+
+
+def sweep(signal: Floats, pattern: Floats, band: Band, work: float) -> list[Guess]:
+    """Return the highest peak for each pose and scale. `work` is the pixels to transform."""
+    span, frame = math.log(band.high / band.low), band.poses[0].shape(pattern.shape[:2])
+    zoom = min(1, band.low) / (_COARSER if span else 1)  # from the frame to the working grid
+    pattern, signal = zoomed(pattern, zoom), zoomed(signal, zoom / band.high)
+    grid = band.poses[0].shape(pattern.shape[:2])
+    size = cv2.getOptimalDFTSize(grid[0]), 2 * cv2.getOptimalDFTSize((grid[1] + 1) // 2)
+    own, product = np.empty(size, np.float32), np.empty(size, np.float32)
+    spectra = [_transform(pose.undo(pattern), np.empty_like(own)) for pose in band.poses]
+    affordable = (work / own.size - len(spectra)) / (len(spectra) + 1)
+    count = max(1, min(int(affordable), math.ceil(span * max(signal.shape) / _STEP)))
+    signal = _averaged(signal, span / count)
+    down, across = np.divide(frame, grid)
+    guesses = []
+    for growth in np.exp(span * (np.arange(count) + 0.5) / count):
+        grown: Pixels = signal
+        if span:
+            grown = cv2.resize(signal, None, fx=growth, fy=growth, interpolation=cv2.INTER_CUBIC)
+        photo = _transform(grown, own)
+        np.conjugate(photo, out=photo)
+        rows, columns = (max(0, n - side) + 1 for n, side in zip(grid, grown.shape, strict=True))
+        height, width = np.multiply(signal.shape, growth) * (down, across)
+        for pose, spectrum in zip(band.poses, spectra, strict=True):
+            np.multiply(spectrum, photo, out=_complex(product))
+            product[:, 0] = product[:, -1] = 0
+            chance = np.linalg.norm(product[1::31]) * math.sqrt(2 * 31) + 1e-30
+            cv2.idft(product, product, cv2.DFT_REAL_OUTPUT, rows)
+            _, peak, _, (x, y) = cv2.minMaxLoc(product[:rows, :columns])
+            box = x * across, y * down, width, height
+            guesses.append(Guess(float(peak / chance), pose, box, span / count, rows * columns))
+    return guesses
+
+
+def _transform(values: Floats, out: Floats) -> np.ndarray[tuple[int, int], np.dtype[np.complex64]]:
+    part = values[: len(out), : out.shape[1]]
+    out.fill(0)
+    out[: len(part), : part.shape[1]] = part
+    cv2.dft(out, out, nonzeroRows=len(part))
+    return _complex(out)
+
+
+def _complex(packed: Floats) -> np.ndarray[tuple[int, int], np.dtype[np.complex64]]:
+    """View OpenCV's packed spectrum, less the outer columns, where a fingerprint has nothing."""
+    return packed[:, 1:-1].view(np.complex64)
+
+
+def _averaged(signal: Floats, span: float) -> Floats:
+    """Sum copies of `signal` at scales spread over `span`, about its centre, by doubling."""
+    centre = (signal.shape[1] - 1) / 2, (signal.shape[0] - 1) / 2
+    while span * max(signal.shape) > 1.5 * _STEP:
+        smaller, larger = (
+            cv2.warpAffine(
+                signal,
+                cv2.getRotationMatrix2D(centre, 0, math.exp(change)),
+                signal.shape[::-1],
+                flags=cv2.INTER_CUBIC,
+            )
+            for change in (-span / 4, span / 4)
+        )
+        signal, span = np.add(smaller, larger), span / 2
+    return signal
