@@ -80,7 +80,7 @@ def measure(options, change, work):
             highest = max([highest, *(s.pce for s in result.scores if s.camera != camera.name)])
         print(f"  {camera.name}: {dict(own)}", flush=True)
         outcomes += own
-    times = {found: round(np.median(each), 2) for found, each in seconds.items() if each}
+    times = {found: round(float(np.median(each)), 2) for found, each in seconds.items() if each}
     print(f"{change}: {dict(outcomes)}; highest wrong PCE {highest}; seconds, by found: {times}")
 
 

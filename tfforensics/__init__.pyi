@@ -11,7 +11,6 @@ from .casework.catalogue import remove_camera as remove_camera
 from .casework.classification import Classification as Classification
 from .casework.classification import ModelScore as ModelScore
 from .casework.classifier_training import TrainedModel as TrainedModel
-from .casework.clustering import Membership as Membership
 from .casework.clustering import cluster as cluster
 from .casework.deployment import ExportedModel as ExportedModel
 from .casework.deployment import export as export
@@ -36,6 +35,7 @@ from .casework.localisation import Localisation as Localisation
 from .casework.localisation import iter_locate as iter_locate
 from .casework.localisation import locate as locate
 from .casework.matching import Identification as Identification
+from .casework.memberships import Membership as Membership
 from .casework.networks import ModelUse as ModelUse
 from .casework.quality import FingerprintSummary as FingerprintSummary
 from .casework.training import train as train

@@ -77,7 +77,8 @@ class Matcher:
             if each.reaches(MATCH_PCE):
                 break
         telling = [each for each in rounds if each.reaches(TRACE_PCE)]
-        chosen = max(telling, key=_Round.margin, default=next(iter(rounds), None))
+        same_size = [each for each in rounds if not each.scores[0].geometry]
+        chosen = max(telling or same_size or rounds[-1:], key=_Round.margin, default=None)
         chosen = chosen or _Round([], 0, inquiry.extractor)
         decision = chosen.decision() if chosen.scores else self._unscored(query)
         verdict, reason = decision.verdict, decision.reason

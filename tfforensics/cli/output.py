@@ -13,6 +13,7 @@ import typer
 from rich import box
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID
+from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -76,8 +77,7 @@ def report(
     `headings` and `row` describe the columns after the photo's path. `footer` gives whole rows
     that follow them.
     """
-    rows: list[Sequence[object]] = []
-    answered, failed = [], False
+    answered, failed, table = [], False, _Rows(["Photo", *headings])
     with progress_bars(hidden=as_json and sys.stdout.isatty()) as progress:
         for result in analyse(progress):
             error = getattr(result, "error", None)
@@ -86,12 +86,29 @@ def report(
                 print_json(result)
             elif error is None:
                 answered.append(result)
-                rows.append([result.path, *row(result)])
+                table.add([result.path, *row(result)])
             else:
-                rows.append([result.path, verdict("error"), *[""] * (len(headings) - 2), error])
-    if not as_json:
-        print_table(["Photo", *headings], [*rows, *footer(answered)])
+                table.add([result.path, verdict("error"), *[""] * (len(headings) - 2), error])
+    for each in () if as_json else footer(answered):
+        table.add(each)
     raise typer.Exit(int(failed))
+
+
+class _Rows:
+    """A table that shows each row at once, so its columns' widths cannot wait for the rest."""
+
+    def __init__(self, headings: Sequence[str]) -> None:
+        self._headings, self._started = headings, False
+
+    def add(self, row: Sequence[object]) -> None:
+        shares = [2, *[1] * (len(self._headings) - 2), 3]
+        if not self._started:
+            self._started = True
+            self.add([plain(heading, "bold") for heading in self._headings])
+        columns = (Column(ratio=share, width=14, overflow="fold") for share in shares)
+        grid = Table.grid(*columns, padding=(0, 2), expand=True)
+        grid.add_row(*(lines([cell]) for cell in row))
+        _results().print(grid, Rule(style="dim"))
 
 
 @contextmanager
@@ -102,7 +119,7 @@ def progress_bars(*, hidden: bool = False) -> Iterator[Callable[[str, int, int],
         MofNCompleteColumn(),
         console=_errors,
         transient=True,
-        redirect_stdout=False,
+        redirect_stdout=sys.stdout.isatty(),  # results then appear above the bars
         disable=hidden or not _errors.is_terminal,
     )
     tasks: dict[str, TaskID] = {}
@@ -139,4 +156,6 @@ class _Notes(logging.Handler):
 
 
 def _results() -> Console:
-    return Console(width=None if sys.stdout.isatty() else 200)
+    if not sys.stdout.isatty():
+        return Console(width=200)
+    return _errors if _errors.is_terminal else Console()

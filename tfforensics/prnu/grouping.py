@@ -8,6 +8,7 @@ against the rest of its group.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,8 @@ _LINK = 4.5  # standard deviations
 _COPY = 0.5  # no two exposures correlate so well
 _LIKE_A_GROUP = 0.35  # of the correlation within them, between two groups...
 _LIKE_A_MEMBER = 0.1  # ...and for one photo. Units of one model share less
-_EVEN = 0.35  # the least ratio of the median cell's agreement to the mean
+_SAMPLE = 8  # members that stand for a group
+_EVEN = 0.2  # of a member's agreement must be left without its best quarter of the frame
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,15 @@ class Pairs:
     `energy` and `colour` are those of each photo's `Window`. The products are used up.
     """
 
-    def __init__(self, products: Products, scenes: Mask, energy: Doubles, colour: Doubles) -> None:
+    def __init__(
+        self,
+        products: Products,
+        scenes: Mask,
+        energy: Doubles,
+        colour: Doubles,
+        tiles: Callable[[int], Tiles],
+    ) -> None:
+        self._tiles = tiles
         norms = np.sqrt(products.plain[0].diagonal()) + np.float32(1e-9)
         self._correlation = products.plain
         self._correlation /= np.outer(norms, norms)
@@ -86,25 +96,34 @@ class Pairs:
         return [group for group in groups.values() if len(group.members) > 1]
 
     def _alike(self, ours: Group, theirs: Group) -> bool:
-        """Tell whether two groups agree with each other nearly as they do within themselves."""
-        within = [c for g in (ours, theirs) if (c := self._mean_correlation(g, g)) is not None]
-        if not within:
-            return True
-        due = (
-            _LIKE_A_GROUP * math.sqrt(max(0, math.prod(within)))
-            if len(within) == 2
-            else _LIKE_A_MEMBER * within[0]
-        )
-        return (self._mean_correlation(ours, theirs) or 0) >= due
+        """Tell whether two groups agree with each other nearly as they do within themselves.
 
-    def _mean_correlation(self, rows: Group, columns: Group) -> float | None:
+        The median cell decides, so that a watermark on both does not.
+        """
+        if min(len(ours.members), len(theirs.members)) == 1:
+            within = max(self._mean_correlation(each, each) for each in (ours, theirs))
+            return self._mean_correlation(ours, theirs) >= _LIKE_A_MEMBER * within
+        a, b, c, d = (self._mean(g, half) for g in (ours, theirs) for half in (0, 1))
+        across = np.median(_by_cell(a + b, c + d)) / 4
+        within = np.median(_by_cell(a, b)) * np.median(_by_cell(c, d))
+        return bool(across >= _LIKE_A_GROUP * math.sqrt(max(0, within)))
+
+    def _mean(self, group: Group, half: int) -> Floats:
+        """Average a few photos from one half of a group."""
+        places = range(half, min(len(group.members), _SAMPLE), 2)
+        total = np.float32(self.weights[group.members[places]].sum())
+        return reduce(np.add, (self.share(group, place) for place in places)) / total
+
+    def share(self, group: Group, place: int) -> Floats:
+        """Return a member's part of its group's summed noise."""
+        member = int(group.members[place])
+        aligned = np.roll(self._tiles(member), -group.turns[place], axis=1)
+        return np.multiply(aligned, self.weights[member], dtype=np.float32)
+
+    def _mean_correlation(self, rows: Group, columns: Group) -> float:
         counted = ~self.repeats[np.ix_(rows.members, columns.members)]
-        total = self._weighted(rows, columns, counted)
-        return (
-            self._weighted(rows, columns, counted * self._block(rows, columns)) / total
-            if total
-            else None
-        )
+        total = self._weighted(rows, columns, counted * self._block(rows, columns))
+        return total / (self._weighted(rows, columns, counted) + 1e-30)
 
     def _weighted(self, rows: Group, columns: Group, block: Floats | Mask) -> float:
         return float(self.weights[rows.members] @ block @ self.weights[columns.members])
@@ -114,46 +133,36 @@ class Pairs:
         return self._correlation[(relative, *np.ix_(rows.members, columns.members))]
 
 
-def confirmed(
-    group: Group, pairs: Pairs, tiles: Callable[[int], Tiles], needed: float
-) -> dict[int, float]:
+def confirmed(pairs: Pairs, needed: float, group: Group) -> dict[int, float]:
     """Drop members until each has a PCE of `needed` with the rest, and return those PCEs."""
     while len(group.members) > 1:
-        scores = _scores(group, pairs, tiles)
+        scores = _scores(pairs, group)
         if scores.min() >= needed:
             return dict(zip(group.members.tolist(), scores.tolist(), strict=True))
         group = group.without(scores < needed)
     return {}
 
 
-def _scores(group: Group, pairs: Pairs, tiles: Callable[[int], Tiles]) -> Doubles:
+def _scores(pairs: Pairs, group: Group) -> Doubles:
     """Score each member against those that do not repeat it. Uneven agreement scores nothing."""
-
-    def share(place: int) -> Floats:
-        member = group.members[place]
-        return np.roll(tiles(member), -group.turns[place], axis=1) * np.float32(
-            pairs.weights[member]
-        )
-
-    places = range(len(group.members))
-    rest = share(0)
-    for place in places[1:]:
-        rest += share(place)
+    places, share = range(len(group.members)), partial(pairs.share, group)
+    rest = reduce(np.add, map(share, places))
     repeats = pairs.repeats[np.ix_(group.members, group.members)]
     scores, taken = np.zeros(len(places)), np.zeros(len(places), bool)
     for place in places:
         for other in np.flatnonzero(repeats[place] != taken).tolist():
             rest += share(other) if taken[other] else -share(other)
         taken, own = repeats[place], share(place)
-        agreement, ours, theirs = (
-            np.einsum("ijk,ijk->ij", *pair).astype(float).ravel()
-            for pair in ((own, rest), (own, own), (rest, rest))
-        )
-        variance = ours * theirs / own.shape[2]
+        agreement = _by_cell(own, rest)
+        variance = _by_cell(own, own) * _by_cell(rest, rest) / own.shape[2]
         if taken.all() or not variance.any():
             continue
-        cells = (agreement / np.sqrt(variance + 1e-30))[variance > 0.05 * np.median(variance)]
+        cells = np.sort((agreement / np.sqrt(variance + 1e-30))[variance > 0.05 * variance.mean()])
         colour = math.sqrt(pairs.colour[group.members[place]] * pairs.colour[group.members].mean())
-        if np.median(cells) >= _EVEN * cells.mean() > 0:
+        if cells[: len(cells) * 3 // 4].sum() >= _EVEN * cells.sum() > 0:
             scores[place] = max(0, agreement.sum()) ** 2 / (colour * variance.sum())
     return scores
+
+
+def _by_cell(first: Floats, second: Floats) -> Doubles:
+    return np.einsum("ijk,ijk->ij", first, second).astype(float).ravel()
