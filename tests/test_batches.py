@@ -13,7 +13,7 @@ import trustme
 
 import tfforensics
 from tfforensics import Scheduler, ServerError, Tls, UsageError, cluster, enroll, identify
-from tfforensics.casework import enrolment
+from tfforensics.casework.cameras import enrolment
 from tfforensics.photos import Photo
 
 

@@ -38,6 +38,13 @@ def test_units_of_one_model_are_grouped_at_any_turn_and_loners_left(shape):
     assert numbers(photos) == [2] * 4 + [1] * 6 + [None]
 
 
+def test_what_a_model_shares_does_not_add_up_in_a_large_group():
+    model = CameraModel(shape=(256, 256), prnu=0.012, shared=0.012)
+    loners = [shots(unit, [100 + unit], model)[0] for unit in range(1, 40)]
+    found = numbers(shots(0, range(100), model) + loners)
+    assert (found[:100].count(1) > 90, found[100:]) == (True, [None] * 39)
+
+
 def test_flats_are_not_taken_for_one_scene(lab):
     assert numbers(lab.flats("a") + lab.flats("b")[:5]) == [1] * 8 + [2] * 5
 

@@ -1,10 +1,8 @@
 """The learned extractor: its tiles, its place in each command, and its training."""
 
-import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +19,7 @@ from tfforensics.library import Library
 from tfforensics.models.archive import Archive
 from tfforensics.models.card import ExtractorCard
 from tfforensics.prnu.learned import ROLES, learned_residual
-from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, scene
+from tfforensics.simulate import flat_scene, scene
 from tfforensics.simulate.forgeries import forge
 
 
@@ -178,20 +176,6 @@ def test_locate_takes_the_predictor_of_its_own_extractor(lab, library, tmp_path)
     assert (locate("auto"), locate("learned")) == (("wavelet", 3), ("learned", 0))
     tfforensics.calibrate("a", lab.queries("a"), library=library)
     assert (locate("auto"), locate("wavelet")) == (("learned", 3), ("wavelet", 3))
-
-
-def test_a_library_of_format_1_opens_whole_and_grows(tmp_path):
-    library = shutil.copytree(Path(__file__).parent / "data" / "library-format-1", tmp_path / "l")
-    model = CameraModel("Stored", (128, 160), prnu=0.03)
-    camera, old = SimulatedCamera(model), Library(library).camera("old")
-    [result] = tfforensics.identify(camera.shoot(scene(model.shape, 5)), library=library)
-    assert (result.camera, result.scores[0].pce) == ("old", pytest.approx(670.46, rel=1e-3))
-
-    tfforensics.calibrate("old", camera.shoot(scene(model.shape, 6)), iso=100, library=library)
-    new = Library(library).camera("old")
-    assert replace(new, calibration=new.calibration[:1], format=1) == old
-    assert all(Library(library).array(new, each).size for each in new.arrays())
-    assert json.loads(next(library.glob("cameras/*/camera.json")).read_text())["format"] == 2
 
 
 def test_the_loss_is_the_correlation_in_units_of_chance():

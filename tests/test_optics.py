@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rooms import forest, room
 
-from tfforensics.casework.lens_findings import distortion_of
+from tfforensics.casework.lenses.findings import distortion_of
 from tfforensics.data import aberrations
 from tfforensics.optics import belief, distortion, vignetting
 from tfforensics.optics.distortion import Warp, distort

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfforensics
-from tfforensics.casework.distances import confusions, critical_value
+from tfforensics.casework.identifying.distances import confusions, critical_value
 from tfforensics.data.cache import cached
 from tfforensics.data.patches import PATCH, Example, labelled_patches, paired_patches
 from tfforensics.data.residuals import GRID, Preprocessing

@@ -6,13 +6,20 @@ from functools import partial
 from typing import Literal
 
 from tfforensics.arrays import size_text
-from tfforensics.casework.batch import Failure, PhotoResult, Progress, Step, each_photo, identity
+from tfforensics.casework.batches.batch import (
+    Failure,
+    PhotoResult,
+    Progress,
+    Step,
+    each_photo,
+    identity,
+)
+from tfforensics.casework.cameras.iso_groups import IsoGroup, shortcomings, summarise_groups
+from tfforensics.casework.cameras.stored import measure_cells
 from tfforensics.casework.extractors import Choice, Extractor, checked, weights_of
-from tfforensics.casework.iso_groups import IsoGroup, shortcomings, summarise_groups
+from tfforensics.casework.identifying.query import Query
+from tfforensics.casework.identifying.verdicts import MATCH_PCE, TRACE_PCE, best_turn
 from tfforensics.casework.networks import ModelUse, Networks, Remote
-from tfforensics.casework.query import Query
-from tfforensics.casework.stored import measure_cells
-from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE, best_turn
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.forgery.expectation import Readings
 from tfforensics.forgery.predictor import Blocks

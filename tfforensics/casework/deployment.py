@@ -9,9 +9,9 @@ from pathlib import Path
 
 import filelock
 
-from tfforensics.casework.batch import Progress, Step
+from tfforensics.casework.batches.batch import Progress, Step
+from tfforensics.casework.batches.outputs import output_folder
 from tfforensics.casework.networks import WEIGHTS, served_name, shipped
-from tfforensics.casework.outputs import output_folder
 from tfforensics.errors import ModelError, UsageError
 from tfforensics.models.archive import Archive
 from tfforensics.serving import official

@@ -10,18 +10,23 @@ from pathlib import Path
 import cv2
 
 from tfforensics.arrays import Pixels, oriented
-from tfforensics.casework.alterations import CAPTIONS, Alterations, find_alterations, from_colour
-from tfforensics.casework.batch import PhotoResult, identity
+from tfforensics.casework.batches.batch import PhotoResult, identity
+from tfforensics.casework.batches.outputs import encoded
 from tfforensics.casework.extractors import Choice
-from tfforensics.casework.gallery import Gallery
+from tfforensics.casework.identifying.gallery import Gallery
+from tfforensics.casework.identifying.matching import Identification, Matcher
+from tfforensics.casework.identifying.query import Query
 from tfforensics.casework.iso_inference import IsoInference
-from tfforensics.casework.lens_analysis import LensAnalysis, analyse_lens
-from tfforensics.casework.lens_detectors import LensReader
-from tfforensics.casework.matching import Identification, Matcher
+from tfforensics.casework.lenses.analysis import LensAnalysis, analyse_lens
+from tfforensics.casework.lenses.detectors import LensReader
+from tfforensics.casework.locating.alterations import (
+    CAPTIONS,
+    Alterations,
+    find_alterations,
+    from_colour,
+)
 from tfforensics.casework.method import BETA, P0, Method
 from tfforensics.casework.networks import Networks, Remote
-from tfforensics.casework.outputs import encoded
-from tfforensics.casework.query import Query
 from tfforensics.forgery import pictures
 from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import Photo
@@ -98,7 +103,7 @@ class Examiner:
     def _peak(
         self, query: Query, match: Identification, camera: Camera
     ) -> tuple[tuple[float, ...], ...]:
-        [fingerprint] = camera.fitting(query.frame_for(match.scores[0]), turns=False)
+        fingerprint = query.fingerprint_for(camera, match.scores[0])
         own = query.independent(self.library, camera, fingerprint)
         surface = query.peak(own, match.scores[0], match.extractor, _PEAK_RADIUS)
         return tuple(map(tuple, surface.astype(float).round(1).tolist()))

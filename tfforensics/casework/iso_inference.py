@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from tfforensics.arrays import Floats
-from tfforensics.casework.batch import (
+from tfforensics.casework.batches.batch import (
     Failure,
     PhotoResult,
     Progress,
@@ -16,12 +16,15 @@ from tfforensics.casework.batch import (
     identity,
     listed,
 )
-from tfforensics.casework.iso_groups import iso_groups
+from tfforensics.casework.cameras.iso_groups import iso_groups
+from tfforensics.casework.identifying.verdicts import TRACE_PCE
+from tfforensics.casework.networks import Networks
 from tfforensics.isospeed.cinfisos import CLEARLY, Vote, infer
 from tfforensics.isospeed.groups import stops
 from tfforensics.isospeed.patches import least_textured, query_patches
 from tfforensics.library import Camera, Library, LibraryPath
 from tfforensics.photos import Photo, Sources, find_photos
+from tfforensics.prnu.geometry import Geometry, whole_turns
 
 _FINEST_STEP = 4.0  # JPEG steps below this leave the noise much as it was
 _USUAL_STEP = 8.0  # assumed for a calibration photo that is no JPEG, but may have been one
@@ -63,6 +66,11 @@ def iter_iso(
     record = store.camera(camera)
 
     def answer(photo: Photo) -> IsoInference:
+        if geometry := _resizing(store, record, photo):
+            reason = f"The photo is {geometry}, which changes its noise."
+            return IsoInference(
+                **identity(photo), inferred_iso=None, votes={}, exif_disagrees=False, reason=reason
+            )
         patches = (least_textured if as_published else query_patches)(photo.rgb())
         return store.reading(
             record, partial(infer_iso, store, photo, patches, as_published=as_published)
@@ -72,6 +80,23 @@ def iter_iso(
 
 
 iso = listed(iter_iso, "iso")
+
+
+def _resizing(library: Library, camera: Camera, photo: Photo) -> Geometry | None:
+    """Find out by its fingerprint whether a photo is resized, unlike the calibration photos."""
+    if (
+        camera.fitting(photo.shape)
+        or not all(each.training for each in camera.calibration)
+        or not any(whole_turns(photo.shape, each.shape, turns=True) for each in camera.fingerprints)
+    ):
+        return None
+    from tfforensics.casework.identifying.gallery import Gallery
+    from tfforensics.casework.identifying.matching import Matcher
+    from tfforensics.casework.identifying.query import Query
+
+    matcher = Matcher(Gallery(library, only=camera.name), turns=True, extractor="wavelet")
+    found = matcher.identify(Query(photo, Networks()))
+    return next((score.geometry for score in found.scores if score.pce >= TRACE_PCE), None)
 
 
 def infer_iso(

@@ -38,4 +38,4 @@ def demo(
     with until_stopped():
         from tfforensics.web.launch import launch
 
-        launch(library, remote, host, port, login, tls)
+        launch(library, remote, host, port, login, tls, insecure)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tfforensics
-from tfforensics.casework.tally import tally
+from tfforensics.casework.cameras.tally import tally
 from tfforensics.cli import options
 from tfforensics.cli.cameras import print_fingerprints, print_groups
 from tfforensics.cli.output import note, print_json, progress_bars, say

@@ -46,13 +46,18 @@ def lens(
     ] = None,
 ) -> None:
     """Detect and measure vignetting and distortion."""
-    from tfforensics.casework.lens_analysis import lens_each
-    from tfforensics.casework.lens_detectors import LensReader
-
-    reader = LensReader(detector, autoencoder, model, gamma, threshold)
     report(
-        lambda progress: lens_each(
-            paths, reader, pool, out, options.remote(server, insecure), progress
+        lambda progress: tfforensics.iter_lens(
+            paths,
+            pool=pool,
+            out=out,
+            detector=detector,
+            autoencoder=autoencoder,
+            model=model,
+            gamma=gamma,
+            threshold=threshold,
+            server=options.remote(server, insecure),
+            progress=progress,
         ),
         ["Vignetting", "Distortion"],
         _row,

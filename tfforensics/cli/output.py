@@ -26,6 +26,7 @@ _STYLES = {
     "altered": "bold red",
     "error": "red",
 }
+_WORDY = ("Reason", "Vignetting", "Distortion")
 _errors = Console(stderr=True)
 
 
@@ -101,7 +102,7 @@ class _Rows:
         self._headings, self._started = headings, False
 
     def add(self, row: Sequence[object]) -> None:
-        shares = [2, *[1] * (len(self._headings) - 2), 3]
+        shares = [2, *(3 if name in _WORDY else 1 for name in self._headings[1:])]
         if not self._started:
             self._started = True
             self.add([plain(heading, "bold") for heading in self._headings])

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 import tfforensics
-from tfforensics.casework.collection import FEWEST_PHOTOS
+from tfforensics.casework.training.collection import FEWEST_PHOTOS
 from tfforensics.evaluate.dataset import Unit
 from tfforensics.evaluate.results import Result, Results, panels, rate
 from tfforensics.evaluate.study import Study, answers, needed

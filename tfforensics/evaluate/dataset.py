@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from tfforensics.arrays import Shape
-from tfforensics.casework.batch import Failure, each_photo
-from tfforensics.casework.collection import describe
+from tfforensics.casework.batches.batch import Failure, each_photo
+from tfforensics.casework.training.collection import describe
 from tfforensics.errors import UsageError
 from tfforensics.evaluate.listing import Entry, Role
 from tfforensics.isospeed.groups import group_by_iso

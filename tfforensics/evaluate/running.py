@@ -11,8 +11,8 @@ from typing import Any
 import matplotlib
 import pandas as pd
 
-from tfforensics.casework.batch import Failure
-from tfforensics.casework.workshop import held
+from tfforensics.casework.batches.batch import Failure
+from tfforensics.casework.training.workshop import held
 from tfforensics.data.cache import digest
 from tfforensics.errors import ForensicsError, UsageError
 from tfforensics.evaluate import classifiers, forgeries, lenses, matching, noise, prediction

@@ -10,7 +10,7 @@ import numpy as np
 
 import tfforensics
 from tfforensics.arrays import Floats, Pixels
-from tfforensics.casework.batch import Failure
+from tfforensics.casework.batches.batch import Failure
 from tfforensics.data.cache import cached, digest, mapped
 from tfforensics.data.residuals import Preprocessing
 from tfforensics.errors import PhotoError

@@ -42,7 +42,8 @@ class Header:
 
     ``decode(grey)`` gives (H, W) or (H, W, C) unsigned pixels over their type's full range, in RGB
     order, on the stored grid. With `grey`, it may skip the colour. ``draft(width, height)``, where
-    there is one, gives colour faster, at that size or larger.
+    there is one, gives colour faster, at that size or larger. ``damage()`` reads a JPEG again, and
+    names a fault in its stream that decoders pass over.
     """
 
     shape: Shape
@@ -50,6 +51,7 @@ class Header:
     decode: Callable[[bool], Pixels]
     compression: Compression | None = None
     draft: Callable[[int, int], Pixels] | None = None
+    damage: Callable[[], str | None] = lambda: None
 
     @property
     def jpeg_step(self) -> float:
@@ -70,15 +72,29 @@ def read_header(data: bytes, suffix: str) -> Header:
             return _raw(data, suffix)
         return _tiff(data, image)
     deep = image.format == "PNG" and data[24] == 16
-    return Header(
+    header = Header(
         (image.height, image.width),
         read_metadata(_exif_block(image)),
         lambda grey: _deep_pixels(data) if deep else _pillow_pixels(data, grey),
         Compression.of(image),
-        (lambda *size: _pillow_pixels(data, False, size))
-        if image.format in ("JPEG", "MPO")
-        else None,
     )
+    if image.format not in ("JPEG", "MPO"):
+        return header
+    return replace(
+        header,
+        draft=lambda *size: _pillow_pixels(data, False, size),
+        damage=lambda: _jpeg_damage(data),
+    )
+
+
+def _jpeg_damage(data: bytes) -> str | None:
+    import simplejpeg
+
+    try:
+        simplejpeg.decode_jpeg(data, min_width=1, min_height=1, strict=True)
+    except ValueError as error:
+        return str(error) if "Corrupt JPEG data" in str(error) else None
+    return None
 
 
 def _open(data: bytes) -> Image.Image:

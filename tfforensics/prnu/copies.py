@@ -1,22 +1,27 @@
-"""Recognising a picture that has been renamed, stripped of metadata, turned or saved losslessly."""
+"""Recognising a reference, by a sample of its pixels, in a copy or in another shot of its scene."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tfforensics.arrays import Pixels
 from tfforensics.prnu.fingerprint import CLIPPED
+from tfforensics.prnu.geometry import Geometry
 
 SIDE = 32
 _BLACK = 5
+_REACH = 4
+_DETAIL = 4.0  # grey levels
+_SIGNIFICANT = 5.0
 
 
 def sample(luma: Pixels) -> NDArray[np.uint8]:
     """Take a grid of pixels that is symmetric, so that it turns with the picture."""
-    halves = [(2 * np.arange(SIDE // 2) + 1) * side // (2 * SIDE) for side in luma.shape]
-    grid = [
-        np.r_[half, side - 1 - half[::-1]] for half, side in zip(halves, luma.shape, strict=True)
-    ]
-    return np.rint(luma[np.ix_(*grid)]).astype(np.uint8)
+    return np.rint(luma[np.ix_(*map(_places, luma.shape))]).astype(np.uint8)
+
+
+def _places(side: int) -> NDArray[np.intp]:
+    half = (2 * np.arange(SIDE // 2) + 1) * side // (2 * SIDE)
+    return np.r_[half, side - 1 - half[::-1]]
 
 
 def find_copy(
@@ -36,3 +41,36 @@ def find_copy(
         if same.max() >= (0.95 if candidate[telling].std() > 5 else 1):
             return int(same.argmax()), turn
     return None
+
+
+def find_scene(luma: Pixels, geometry: Geometry, samples: NDArray[np.uint8]) -> list[int]:
+    """List the samples whose pictures show this photo's scene, pixel for pixel.
+
+    Such a sample is closer to the photo's pixel than to those around it, more often than by chance.
+    """
+    view = np.rot90(luma[:, ::-1] if geometry.mirrored else luma, geometry.turn // 90)
+    spans = (geometry.y, geometry.height), (geometry.x, geometry.width)
+    rows, columns = (
+        np.floor((_places(side) + 0.5 - start) * own / length).astype(int)
+        for side, own, (start, length) in zip(geometry.frame, view.shape, spans, strict=True)
+    )
+    down, across = (
+        (at >= _REACH) & (at < side - _REACH)
+        for at, side in zip((rows, columns), view.shape, strict=True)
+    )
+    steps = np.array([0, -_REACH, _REACH])
+    ys, xs = (rows[down, None] + steps)[:, None, :, None], (columns[across, None] + steps)[:, None]
+    ours = view[ys, xs].reshape(-1, 9).astype(float)  # each place, and then eight around it
+    spread = ours.std(axis=1)
+    if not (spread > _DETAIL).any():
+        return []
+    theirs = samples[:, down][:, :, across].reshape(len(samples), -1).astype(float)
+    tones = [np.interp(each, np.sort(each), np.sort(ours[:, 0])) for each in theirs]
+    misses = np.abs(np.stack([theirs, tones])[..., None] - ours)  # as is, and for another exposure
+    least = misses.min(axis=-1)
+    telling = (spread > _DETAIL) & (least < spread / 2)
+    closest = misses == least[..., None]
+    hits = np.sum(telling * closest[..., 0] / closest.sum(axis=-1), axis=-1)
+    count = telling.sum(axis=-1)
+    sigmas = (hits - count / 9) / np.sqrt((count + 9) * 8 / 81)
+    return np.flatnonzero(sigmas.max(axis=0) > _SIGNIFICANT).tolist()

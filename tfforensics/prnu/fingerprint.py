@@ -108,6 +108,18 @@ def remove_shared(pattern: Floats) -> Floats:
     return pattern
 
 
+def remove_blocks(signal: Floats) -> Floats:
+    """Remove, in place, all that repeats with JPEG's blocks, and return `signal`.
+
+    In one photo it is too faint for `remove_shared` to see as peaks, but it adds up over many.
+    """
+    phases = np.arange(signal.shape[1]) % 8
+    for rows in (signal[first::8] for first in range(8)):
+        means = np.bincount(phases, rows.mean(axis=0)) / np.bincount(phases)
+        rows -= means.astype(np.float32)[phases]
+    return signal
+
+
 def has_shared_lines(pattern: Floats) -> bool:
     """Tell whether the row and column means are still in `pattern`."""
     lines = sum(

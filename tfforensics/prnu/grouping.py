@@ -19,7 +19,7 @@ from tfforensics.prnu.tiles import Products, Tiles
 _LINK = 4.5  # standard deviations
 _COPY = 0.5  # no two exposures correlate so well
 _LIKE_A_GROUP = 0.35  # of the correlation within them, between two groups...
-_LIKE_A_MEMBER = 0.1  # ...and for one photo. Units of one model share less
+_LIKE_A_MEMBER = 0.2  # ...and for one as bright as them. Units of one model share less
 _SAMPLE = 8  # members that stand for a group
 _EVEN = 0.2  # of a member's agreement must be left without its best quarter of the frame
 
@@ -101,8 +101,10 @@ class Pairs:
         The median cell decides, so that a watermark on both does not.
         """
         if min(len(ours.members), len(theirs.members)) == 1:
-            within = max(self._mean_correlation(each, each) for each in (ours, theirs))
-            return self._mean_correlation(ours, theirs) >= _LIKE_A_MEMBER * within
+            one, many = sorted((ours, theirs), key=lambda group: len(group.members))
+            light = min(1, self.weights[one.members[0]] / self.weights[many.members].mean())
+            due = _LIKE_A_MEMBER * light * self._mean_correlation(many, many)
+            return bool(self._mean_correlation(one, many) >= due)
         a, b, c, d = (self._mean(g, half) for g in (ours, theirs) for half in (0, 1))
         across = np.median(_by_cell(a + b, c + d)) / 4
         within = np.median(_by_cell(a, b)) * np.median(_by_cell(c, d))

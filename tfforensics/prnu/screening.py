@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfforensics.arrays import Doubles, Floats, Pixels, central, fitting_turns, turned
-from tfforensics.prnu.fingerprint import Sums, evidence, inner, mean_square, remove_shared
+from tfforensics.prnu.fingerprint import (
+    Sums,
+    evidence,
+    inner,
+    mean_square,
+    remove_blocks,
+    remove_shared,
+)
 from tfforensics.prnu.pce import power_spectrum
 from tfforensics.prnu.strength import purity, strength_from
 from tfforensics.prnu.wavelet import residual
@@ -52,7 +59,7 @@ class Window:
         centre = turned(central(luma, side), int(sideways))
         signal = evidence(residual(centre), centre, jpeg_step)
         energy = credit * mean_square(signal)
-        return replace(cls._of(remove_shared(signal), energy), sideways=sideways)
+        return replace(cls._of(remove_shared(remove_blocks(signal)), energy), sideways=sideways)
 
     @classmethod
     def of_fingerprint(cls, sums: Sums, energy: float) -> "Window":

@@ -9,8 +9,8 @@ from importlib.metadata import version
 from typing import Any
 
 from tfforensics import __version__
-from tfforensics.casework.batch import Failure
-from tfforensics.casework.catalogue import CameraSummary, summarise_camera
+from tfforensics.casework.batches.batch import Failure
+from tfforensics.casework.cameras.catalogue import CameraSummary, summarise_camera
 from tfforensics.casework.examination import Examination, Examiner
 from tfforensics.casework.networks import ModelUse
 from tfforensics.report.methods import CAUTION, NOTES, MethodNote

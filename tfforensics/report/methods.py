@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfforensics.casework.verdicts import MATCH_PCE, TRACE_PCE
+from tfforensics.casework.identifying.verdicts import MATCH_PCE, TRACE_PCE
 from tfforensics.forgery.detector import THRESHOLD, UNCALIBRATED_MARGIN, WEIGHTED_MARGIN
 from tfforensics.optics import belief, distortion, vignetting
 from tfforensics.prnu.wavelet import LEVELS, SIGMA

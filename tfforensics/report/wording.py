@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from tfforensics.casework.examination import Examination
-from tfforensics.casework.lens_analysis import LensAnalysis
-from tfforensics.casework.matching import Identification
+from tfforensics.casework.identifying.matching import Identification
+from tfforensics.casework.lenses.analysis import LensAnalysis
 
 Tone: TypeAlias = Literal["found", "alarm", "nothing", "unsure"]
 

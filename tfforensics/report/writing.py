@@ -5,11 +5,11 @@ import logging
 import os
 from pathlib import Path
 
-from tfforensics.casework.batch import Progress, Step, each_photo
+from tfforensics.casework.batches.batch import Progress, Step, each_photo
+from tfforensics.casework.batches.outputs import output_folder
 from tfforensics.casework.examination import Examiner
 from tfforensics.casework.extractors import Choice
 from tfforensics.casework.networks import Remote
-from tfforensics.casework.outputs import output_folder
 from tfforensics.errors import ForensicsError, UsageError
 from tfforensics.files import atomic_write
 from tfforensics.library import LibraryPath

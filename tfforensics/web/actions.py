@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import tfforensics
-from tfforensics.casework.batch import Failure, Progress
+from tfforensics.casework.batches.batch import Failure, Progress
+from tfforensics.casework.cameras.iso_groups import shortcomings
+from tfforensics.casework.cameras.tally import tally
 from tfforensics.casework.examination import Examiner
-from tfforensics.casework.iso_groups import shortcomings
 from tfforensics.casework.networks import Remote
-from tfforensics.casework.tally import tally
 from tfforensics.errors import ForensicsError, PhotoError, UsageError
 from tfforensics.library import LibraryPath
 from tfforensics.parallel import CORES, room_for

@@ -32,19 +32,20 @@ def launch(
     port: int | None,
     login: tuple[str, str] | None,
     tls: Tls,
+    insecure: bool,
 ) -> None:
     """Run the app until interrupted. All that was uploaded is then deleted."""
     if not is_loopback(host) and not login:
         raise UsageError("Any address but the loopback needs a login: add --user NAME.")
-    if not is_loopback(host) and not tls:
-        _log.warning(
-            "With no --tls-certificate, photos and the password cross the network in the clear."
+    if not (is_loopback(host) or tls or insecure):
+        raise UsageError(
+            "Photos and the password would cross the network in the clear. "
+            "Give --tls-certificate and --tls-key, or else --insecure."
         )
     tls.read()
     Networks(server)
-    logging.getLogger("tfforensics.casework.calibration").setLevel(
-        logging.ERROR
-    )  # the page says it
+    # The page shows these warnings itself.
+    logging.getLogger("tfforensics.casework.calibration").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory(prefix="tfforensics-") as folder:
         uploads = Path(folder, "uploads")
         os.environ["GRADIO_TEMP_DIR"] = str(uploads)

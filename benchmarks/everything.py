@@ -1,0 +1,182 @@
+"""Time and peak memory of every command, the Python API, the app and the gRPC path.
+
+    python benchmarks/everything.py DIR [--megapixels 1 12 120] [--files 1000] [--only NAME...]
+
+DIR keeps the simulated photos for later runs. Each time is also given as a multiple of decoding the
+same files in this run. `cold` is a first run, with nothing compiled; `API` is a call in a process
+that has made one before. Run it on an idle Linux machine.
+"""
+
+import argparse
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from speed import run
+
+COMMAND = [sys.executable, "-m", "tfforensics"]
+REFERENCES = 4
+SIMULATE = """
+import sys, pathlib
+from tfforensics.simulate import *
+folder, megapixels, count = pathlib.Path(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3])
+shape = [round((megapixels * 1e6 / 12) ** 0.5 / 8) * 8 * n for n in (3, 4)]
+camera = SimulatedCamera(CameraModel(shape=tuple(shape)))
+for shot in range(count):
+    if not (path := folder / f"{shot:04}.jpg").exists():
+        camera.save(path, (flat_scene if shot < 4 else scene)(camera.model.shape, shot))
+"""
+API = """
+import sys, time, tfforensics as t
+name, library, out, first, *photos = sys.argv[1:]
+def call(photos, camera):
+    if name == "decode":
+        from tfforensics.casework.batches.batch import each_photo
+        return list(each_photo(lambda photo: photo.luma().size, photos))
+    own = {"library": library}
+    arguments, options = {
+        "enroll": ([camera], {"library": out}), "iso": ([], own | {"camera": "c"}),
+        "locate": ([], own | {"out": out}), "lens": ([], {}),
+    }.get(name, ([], own))
+    getattr(t, name)(*arguments, photos, **options)
+call([first], "first")
+start = time.perf_counter()
+call(photos, "second")
+print(time.perf_counter() - start)
+"""
+
+
+def photos_of(folder, megapixels, count):
+    """Simulate in a process of its own, since a child's peak memory starts from its parent's."""
+    place = folder / f"{megapixels}"
+    place.mkdir(parents=True, exist_ok=True)
+    run(sys.executable, "-c", SIMULATE, place, megapixels, REFERENCES + count)
+    every = sorted(place.iterdir())
+    return every[:REFERENCES], every[REFERENCES:][:count]
+
+
+@contextmanager
+def started(arguments, ready):
+    command = [*COMMAND, *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, next(line for line in process.stderr if ready in line)
+        finally:
+            process.terminate()
+
+
+def peak_of(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) / 1000
+
+
+def in_the_app(library, photos):
+    """Return the seconds from an upload's start to the report, and the app's peak memory."""
+    from playwright.sync_api import sync_playwright
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    demo = started(["demo", "--port", port, "--library", library], "networks are loaded")
+    with demo as (process, _), sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{port}")
+        upload = page.locator("#photo input[type=file]")
+        upload.wait_for(state="attached")
+        start = time.perf_counter()
+        upload.set_input_files(photos[0])
+        page.get_by_text("Download the report").wait_for(timeout=600_000)
+        return time.perf_counter() - start, peak_of(process)
+
+
+def table(options, megapixels, count, work, server):
+    flats, photos = photos_of(options.folder, megapixels, max(count, 2))
+    small, library, out = photos_of(options.folder, 1, 2)[1][0], work / "library", work / "out"
+    known, photos = photos[1], photos[:count]
+    run(*COMMAND, "enroll", "c", *flats, "--library", library)
+    run(*COMMAND, "calibrate", "c", known, "--library", library)
+    at = ["--library", library]
+    jobs = {
+        "enroll": ["enroll", "c", *(photos if count > 1 else flats), "--library", out],
+        "identify": ["identify", *photos, *at],
+        "iso": ["iso", *photos, "--camera", "c", *at],
+        "lens": ["lens", *photos],
+        "cluster": ["cluster", *(photos if count > 1 else flats)],
+        "locate": ["locate", *photos, "--out", out, *at],
+        "examine": ["examine", *photos, "--report", out / "case.html", *at],
+        "calibrate": ["calibrate", "c", *photos, "--library", work / "copy"],
+        "grpc": ["identify", *photos, "--extractor", "learned", "--server", server, *at],
+    }
+
+    def in_python(name, files):
+        first = small if megapixels > 12 or name == "enroll" else files[0]
+        return float(run(sys.executable, "-c", API, name, library, out, first, *files)[2])
+
+    def fresh(job):
+        shutil.rmtree(out, ignore_errors=True)
+        if job[0] == "calibrate":
+            shutil.rmtree(work / "copy", ignore_errors=True)
+            shutil.copytree(library, work / "copy", copy_function=os.link)
+        return run(*COMMAND, *job)
+
+    decoding = in_python("decode", photos)
+    print(f"\n{count} file(s) of {megapixels} MP, decoded alone in {decoding:.3f} s", flush=True)
+    for name in options.only or [*jobs, "app"]:
+        if name == "app" and count > 1:
+            continue
+        seconds, peak = in_the_app(library, photos) if name == "app" else fresh(jobs[name])[:2]
+        line = f"{name:10}{seconds:7.2f} s {seconds / decoding:6.0f} x {peak:6.0f} MB"
+        if count == 1 and name not in ("app", "grpc", "calibrate") and megapixels <= 12:
+            files = flats if name in ("enroll", "cluster") else photos
+            line += f"   API {in_python(name, files):6.2f} s"
+        if (count, megapixels) == (1, 1) and name != "app":
+            with tempfile.TemporaryDirectory() as empty:
+                os.environ["NUMBA_CACHE_DIR"] = empty
+                line += f"   cold {fresh(jobs[name])[0]:6.2f} s"
+                del os.environ["NUMBA_CACHE_DIR"]
+        print(line, flush=True)
+
+
+def others(options, work):
+    """The commands whose time does not depend on a questioned photo."""
+    flats, photos = photos_of(options.folder, 1, 8)
+    for camera, some in enumerate((photos[:4], photos[4:])):
+        (work / "data" / str(camera)).mkdir(parents=True)
+        for photo in some:
+            shutil.copy(photo, work / "data" / str(camera))
+    run(*COMMAND, "enroll", "c", *flats, "--library", work / "library")
+    for job in (
+        ["--help"],
+        ["example"],
+        ["cameras", "--library", work / "library"],
+        ["train", "cae", work / "data", "--out", work / "model", "--epochs", 1, "--steps", 20],
+        ["export", work / "served"],
+    ):
+        if job[0] == "export" or not options.only:
+            seconds, peak, _ = run(*COMMAND, *job)
+            print(f"{job[0]:10}{seconds:7.2f} s {peak:15.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--megapixels", type=int, nargs="*", default=[1, 12, 120])
+    parser.add_argument("--files", type=int, default=1000, help="of 1 MP; 0 for no such batch")
+    parser.add_argument("--only", nargs="+")
+    options = parser.parse_args()
+    cases = [(each, 1) for each in options.megapixels] + [(1, options.files)] * (options.files > 0)
+    with tempfile.TemporaryDirectory(dir=options.folder.parent) as folder:
+        others(options, Path(folder))
+        serve = ["serve", "--models", Path(folder, "served"), "--port", 0]
+        with started(serve, "Serving at") as (process, said):
+            for megapixels, count in cases:
+                with tempfile.TemporaryDirectory(dir=folder) as work:
+                    table(options, megapixels, count, Path(work), said.split()[2])
+            print(f"\nThe server's peak: {peak_of(process):.0f} MB")

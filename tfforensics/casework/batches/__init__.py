@@ -1,0 +1,1 @@
+"""Running many photos: order, workers, resuming and output files."""

@@ -1,0 +1,1 @@
+"""Enrolling cameras, and reading what the library holds for them."""

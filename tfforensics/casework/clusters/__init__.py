@@ -1,0 +1,1 @@
+"""Grouping photos by camera."""

@@ -1,0 +1,87 @@
+"""The noise of photos that are to be grouped, kept on disk so that thousands fit."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfforensics.arrays import Floats, Shape
+from tfforensics.casework.batches.batch import Failure, PhotoResult, identity
+from tfforensics.photos import MIN_SIDE, Photo
+from tfforensics.prnu.screening import Window
+from tfforensics.prnu.tiles import Tiles, thumbnail_of, tiles_of
+
+_SIDES = 1024, 4096
+_PIXELS = 3e9  # in all
+_PRODUCTS = 4.2e12  # pixels times pairs of photos, taken both ways
+
+
+@dataclass(frozen=True)
+class Glimpse(PhotoResult):
+    """A photo's `Window`, without its values. `shape` is the one that it is compared at."""
+
+    shape: Shape
+    energy: float = 0
+    colour: float = 1
+
+
+Seen = tuple[Glimpse, dict[str, NDArray[Any]]]
+
+
+def side_for(photos: int) -> int:
+    """Return how much of each photo's middle can be afforded."""
+    pixels = min(_PIXELS / photos, _PRODUCTS / photos**2)
+    return int(np.clip(math.sqrt(pixels) // 64 * 64, *_SIDES))
+
+
+def glimpse(side: int, turns: bool, photo: Photo) -> Seen:
+    """Take a photo's noise, with its long side across if `turns` are tried."""
+    luma, sideways = photo.luma(), turns and photo.shape[0] > photo.shape[1]
+    shape = photo.shape[::-1] if sideways else photo.shape
+    if min(shape) < MIN_SIDE:
+        return Glimpse(**identity(photo), shape=shape), {}
+    step = photo.header.jpeg_step
+    window = Window.of_photo(luma, jpeg_step=step, sideways=sideways, side=side)
+    tiles = tiles_of(window.values, (4 if shape[0] == shape[1] else 2) if turns else 1)
+    found = Glimpse(**identity(photo), shape=shape, energy=window.energy, colour=window.colour)
+    return found, {"tiles": tiles, "thumbnail": thumbnail_of(luma, side)}
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put(self, seen: Seen | Failure) -> Glimpse | Failure:
+        if isinstance(seen, Failure):
+            return seen
+        for kind, array in seen[1].items():
+            np.save(self._path(seen[0], kind), array)
+        return seen[0]
+
+    def has(self, photo: Glimpse) -> bool:
+        try:
+            return bool(self.tiles(photo).size and self.thumbnail(photo).size)
+        except (OSError, ValueError, EOFError):
+            return False
+
+    def tiles(self, photo: Glimpse) -> Tiles:
+        return np.asarray(np.load(self._path(photo, "tiles"), mmap_mode="r"))
+
+    def thumbnail(self, photo: Glimpse) -> Floats:
+        return np.asarray(np.load(self._path(photo, "thumbnail")))
+
+    def orbits(self, photos: Sequence[Glimpse]) -> Iterator[NDArray[np.int8]]:
+        """Yield each orbit of all the photos."""
+        count, *shape = self.tiles(photos[0]).shape
+        for orbit in range(count):
+            every = np.empty((len(photos), *shape), np.int8)
+            for place, photo in enumerate(photos):
+                every[place] = self.tiles(photo)[orbit]
+            yield every
+
+    def _path(self, photo: Glimpse, kind: str) -> Path:
+        return self._folder / f"{photo.sha256}-{photo.shape[0]}-{kind}.npy"

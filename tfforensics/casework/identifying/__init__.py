@@ -1,0 +1,1 @@
+"""Which camera took a photo."""

@@ -1,0 +1,86 @@
+"""The cameras that photos are compared with."""
+
+import hashlib
+import logging
+from collections.abc import Collection
+from functools import cache, partial
+
+from tfforensics.casework.cameras.shortlist import SHORTLIST, Index
+from tfforensics.casework.identifying.comparisons import (
+    Comparison,
+    Resized,
+    ResizedPatterns,
+    SameSize,
+)
+from tfforensics.casework.identifying.query import Query
+from tfforensics.casework.identifying.verdicts import Score, Scoreboard, best_turn
+from tfforensics.errors import LibraryError
+from tfforensics.library import Camera, Library
+
+_log = logging.getLogger(__name__)
+
+
+class Gallery:
+    """A library as it is now, or `only` one camera. A damaged one is named once and passed over.
+
+    With `index`, only a shortlist of many cameras is compared in full. Threads may share one.
+    """
+
+    def __init__(self, library: Library, *, only: str | None = None, index: bool = True) -> None:
+        self.library, self.patterns = library, ResizedPatterns()
+        self.cameras, faults = library.cameras() if only is None else ([library.camera(only)], [])
+        self.unlisted = len(faults)
+        self._index = Index(library) if index else None
+        self._faults: set[str] = set()
+        for fault in faults:
+            self._note(fault)
+
+    def state(self) -> str:
+        """Return a hash that changes with anything that a result could rest on."""
+        held = [(each.name, sorted(each.arrays()), each.calibration) for each in self.cameras]
+        return hashlib.sha256(ascii((held, self.unlisted)).encode()).hexdigest()
+
+    def compare(
+        self, query: Query, comparison: Comparison, names: Collection[str] | None = None
+    ) -> Scoreboard:
+        """Score every camera that the comparison fits, or those of them in `names`."""
+        ways = cache(comparison.hypotheses)
+        fitting = {
+            camera.name: (camera, sizes)
+            for camera in self.cameras
+            if (names is None or camera.name in names)
+            and (sizes := [each for each in camera.fingerprints if ways(each.shape)])
+        }
+        chosen = list(fitting)
+        if self._index and len(fitting) > SHORTLIST and isinstance(comparison, SameSize | Resized):
+            chosen = self._index.shortlist(fitting, comparison.signals)
+        scores, unread = [], set()
+        for name in chosen:
+            try:
+                read = partial(self._scores, query, comparison)
+                tried = self.library.reading(fitting[name][0], read)
+            except LibraryError as error:
+                self._note(str(error))
+                unread.add(name)
+                continue
+            scores += [best_turn(tried)] if tried else []
+        hypotheses = sum(ways(each.shape) for _, sizes in fitting.values() for each in sizes)
+        scores.sort(key=lambda score: (-score.pce, score.camera))
+        return Scoreboard(scores, hypotheses, len(fitting) - len(chosen), frozenset(unread))
+
+    def repeated(self, query: Query, score: Score) -> list[str]:
+        camera = next(each for each in self.cameras if each.name == score.camera)
+        return self.library.reading(camera, partial(query.repeated, self.library, score))
+
+    def _scores(self, query: Query, comparison: Comparison, camera: Camera) -> list[Score]:
+        return [
+            score
+            for each in camera.fingerprints
+            if comparison.hypotheses(each.shape)
+            for score in comparison.scores(camera, query.independent(self.library, camera, each))
+        ]
+
+    def _note(self, fault: str) -> None:
+        if fault not in self._faults:
+            self._faults.add(fault)
+            _log.warning("%s", fault)

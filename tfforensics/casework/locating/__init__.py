@@ -1,0 +1,1 @@
+"""Where a photo was altered."""

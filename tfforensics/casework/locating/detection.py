@@ -1,0 +1,87 @@
+"""Running the chosen detector on a matched photo, with the predictor that suits it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfforensics.arrays import Shape
+from tfforensics.casework.cameras.iso_groups import iso_groups
+from tfforensics.casework.cameras.stored import measure_cells
+from tfforensics.casework.extractors import Extractor, weights_of
+from tfforensics.casework.identifying.query import Query
+from tfforensics.casework.identifying.verdicts import Score
+from tfforensics.casework.method import Method
+from tfforensics.forgery import detector, mrf
+from tfforensics.forgery.findings import Findings
+from tfforensics.forgery.predictor import Blocks, Predictor
+from tfforensics.isospeed.groups import within_a_stop
+from tfforensics.library import CalibrationPhoto, Camera, Library, Training
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Findings, with the ISO group that predicted them, if one did, and its number of photos."""
+
+    findings: Findings
+    predictor_iso: int | None = None
+    predictor_photos: int = 0
+    extractor: Extractor | None = None
+
+
+def detect(
+    library: Library,
+    query: Query,
+    score: Score,
+    inferred: int | None,
+    method: Method,
+    camera: Camera,
+) -> Detection:
+    """Examine a photo that matches `camera` with this `score`.
+
+    Predictors are for the whole frame at its own size, so any other photo calibrates itself.
+    """
+    photo = query.photo
+    fingerprint = query.fingerprint_for(camera, score)
+    extractor = _extractor(method, camera, fingerprint.shape)
+    noise, luma = query.take_aligned(score.photo_turn, extractor)
+    own = query.independent(library, camera, fingerprint)
+    cells = measure_cells(library, camera, own, noise, luma, score.geometry)
+    del noise, own
+    groups = {
+        speed: trained
+        for speed, members in iso_groups(camera, without=photo.sha256).items()
+        if not score.geometry and (trained := _trainings(members, fingerprint.shape, extractor))
+    }
+    wanted = inferred if method.predictor == "inferred" else method.predictor
+    speed = within_a_stop(wanted, groups) if isinstance(wanted, int) else None
+    chosen = [
+        each for key, group in groups.items() if key == speed or wanted == "mixed" for each in group
+    ]
+    ids = [each.moments if method.detector == "mrf" else each.profile for each in chosen]
+    summed = np.sum([library.array(camera, each) for each in ids], axis=0) if ids else None
+    if method.detector == "scan":
+        weighted = extractor == "learned"
+        findings = detector.detect(
+            cells, summed, jpeg_step=photo.header.jpeg_step, weighted=weighted
+        )
+    else:
+        blocks = Blocks.of(luma, cells)
+        predictor = Predictor.fit(blocks.moments() if summed is None else summed)
+        findings = mrf.detect(blocks, predictor, beta=method.beta, p0=method.p0)
+    return Detection(findings, speed, len(chosen), extractor)
+
+
+def _extractor(method: Method, camera: Camera, shape: Shape) -> Extractor:
+    """Choose the network, except for the published detector or a calibration without it."""
+    if method.extractor != "auto":
+        return method.extractor
+    wavelet, learned = (_trainings(camera.calibration, shape, e) for e in ("wavelet", "learned"))
+    return "wavelet" if method.detector == "mrf" or len(wavelet) > len(learned) else "learned"
+
+
+def _trainings(
+    photos: Iterable[CalibrationPhoto], shape: Shape, extractor: Extractor
+) -> list[Training]:
+    fitting = shape, extractor, weights_of(extractor)
+    return [t for p in photos for t in p.trainings if (t.shape, t.extractor, t.weights) == fitting]
