@@ -25,7 +25,7 @@ NOTES = (
         "Each sensor's pixels differ slightly in sensitivity, which leaves a fingerprint (PRNU) in "
         "its photos. The photo's noise is correlated with each enrolled fingerprint and scored as "
         "peak-to-correlation energy, PCE (Chen et al. 2008; Goljan et al. 2009). The threshold "
-        "rises with the number of cameras and turns that are tried.",
+        "rises with the number of cameras, turns, crops and scales that are tried.",
         {
             "match PCE": MATCH_PCE,
             "trace PCE": TRACE_PCE,
