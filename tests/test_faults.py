@@ -3,6 +3,7 @@
 import json
 import shutil
 import struct
+import time
 import zlib
 
 import cv2
@@ -13,7 +14,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import tfforensics
-from tfforensics import UsageError, enroll, identify
+from tfforensics import UsageError, enroll, identify, parallel
+from tfforensics.casework.batches.batch import each_photo
 from tfforensics.cli import app
 from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, save_jpeg, scene
 from tfforensics.simulate.forgeries import resave
@@ -141,3 +143,14 @@ def test_the_app_does_not_leave_the_loopback_unencrypted(monkeypatch):
     monkeypatch.setattr("gradio.Blocks.launch", pytest.fail)
     with pytest.raises(UsageError, match="in the clear"):
         CliRunner().invoke(app, "demo --host lab.example --user me", catch_exceptions=False)
+
+
+def test_very_large_photos_go_one_at_a_time_with_every_core(monkeypatch, lab):
+    def work(photo):
+        time.sleep(0.02)
+        return parallel._pixels_held // photo.area, parallel.spare_cores()
+
+    monkeypatch.setattr(parallel, "CORES", 4)
+    assert max(each_photo(work, lab.flats("a")))[0] > 1
+    monkeypatch.setattr(parallel, "PIXELS_AT_ONCE", 300_000)
+    assert set(each_photo(work, lab.flats("a"))) == {(1, 4)}

@@ -83,14 +83,20 @@ def alone_on_a_core() -> None:
 
 @contextmanager
 def room_for(pixels: int) -> Iterator[None]:
-    """Wait until a photo of this size fits beside those that other threads are working on."""
+    """Wait until a photo of this size fits beside those that other threads are working on.
+
+    A photo that leaves room for few others gets their cores.
+    """
     global _pixels_held
     with _room:
         _room.wait_for(lambda: not _pixels_held or _pixels_held + pixels <= PIXELS_AT_ONCE)
         _pixels_held += pixels
+    workers = getattr(_batch, "workers", 1)
+    _batch.workers = min(workers, max(1, PIXELS_AT_ONCE // pixels))
     try:
         yield
     finally:
+        _batch.workers = workers
         with _room:
             _pixels_held -= pixels
             _room.notify_all()

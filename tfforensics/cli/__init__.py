@@ -68,5 +68,8 @@ def run(commands: typer.Typer, name: str) -> None:
     except ForensicsError as error:
         note(f"Error: {error}", "red")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:  # such as a full disk under standard output
+        note(f"Error: {error}", "red")
+        sys.exit(1)
     finally:
         gc.freeze()  # nor at exit, where they take a tenth of a second

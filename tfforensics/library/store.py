@@ -31,6 +31,8 @@ LibraryPath: TypeAlias = str | os.PathLike[str] | None
 T = TypeVar("T")
 
 _MANIFEST = "camera.json"
+# Mapping a small array again costs as much as using it. Each that is kept holds a file open.
+_LARGEST_KEPT, _MOST_KEPT = 8 << 20, 100
 _log = logging.getLogger(__name__)
 
 
@@ -44,6 +46,7 @@ class Library:
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"The library must be a folder, and {self.root} is a file.")
         self._verified: set[Path] = set()
+        self._mapped: dict[tuple[str, str], NDArray[Any]] = {}
 
     def cameras(self) -> tuple[list[Camera], list[str]]:
         """Return the readable cameras by name, and what is wrong with each of the others."""
@@ -67,6 +70,8 @@ class Library:
 
     def array(self, camera: Camera, array_id: str) -> NDArray[Any]:
         """Map a stored array, read-only. Its hash is checked the first time."""
+        if (key := (camera.name, array_id)) in self._mapped:
+            return self._mapped[key]
         path = self._folder(camera.name) / f"{array_id}.npy"
         try:
             if path not in self._verified:
@@ -74,12 +79,15 @@ class Library:
                     if hashlib.file_digest(file, "sha256").hexdigest() != array_id:
                         raise ValueError("its content has changed")
                 self._verified.add(path)
-            return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+            array = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
         except (OSError, ValueError) as error:
             raise LibraryError(
                 f"Camera {camera.name!r} is damaged: {path} cannot be read ({error}). "
                 "Restore it from a backup, or remove the camera and enrol it again."
             ) from error
+        if array.nbytes <= _LARGEST_KEPT and len(self._mapped) < _MOST_KEPT:
+            self._mapped[key] = array
+        return array
 
     def derived(self, camera: Camera, key: str, make: Callable[[], bytes]) -> bytes:
         """Return a camera's part of the index. Unless it is whole and has this `key`, make it."""

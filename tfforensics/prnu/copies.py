@@ -32,13 +32,15 @@ def find_copy(
     Two exposures of one scene differ by their noise in about half of the pixels or more. A change
     of format alters only the few whose colours were out of range.
     """
+    telling = (picture > _BLACK) & (picture <= CLIPPED)
+    count = np.count_nonzero(telling)
+    if count < 4 * SIDE or not len(others):
+        return None
+    marked = np.where(telling, picture, np.int16(-1))
     for turn in turns:
-        candidate = np.rot90(picture, turn)
-        telling = (candidate > _BLACK) & (candidate <= CLIPPED)
-        if telling.sum() < 4 * SIDE or not len(others):
-            return None
-        same = (others[:, telling] == candidate[telling]).mean(axis=1)
-        if same.max() >= (0.95 if candidate[telling].std() > 5 else 1):
+        same = np.count_nonzero(others == np.rot90(marked, turn), axis=(1, 2))
+        most = same.max()
+        if most == count or (most >= 0.95 * count and picture[telling].std() > 5):
             return int(same.argmax()), turn
     return None
 

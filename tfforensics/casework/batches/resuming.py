@@ -42,8 +42,6 @@ def run_folder(sources: Sequence[Source], settings: Callable[[], object] | None)
         try:
             yield folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         except OSError as error:
-            if isinstance(error, BrokenPipeError):
-                raise
             where = folder or tempfile.gettempdir()
             raise ForensicsError(f"{where} cannot be written: {error.strerror}.") from error
         if folder:

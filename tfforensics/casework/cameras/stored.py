@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tfforensics.arrays import Floats, Pixels, fitting_turns, turned
+import numpy as np
+from numpy.typing import NDArray
+
+from tfforensics.arrays import Floats, Pixels, Shape, fitting_turns, turned
 from tfforensics.casework.extractors import Extractor, maker_of, reference_share, weights_of
 from tfforensics.casework.networks import Networks
 from tfforensics.forgery.cells import Cells
@@ -81,10 +84,11 @@ def independent_of(
     fingerprint: Fingerprint,
     sha256: str,
     luma: Pixels,
+    sample: NDArray[np.uint8],
     networks: Networks,
 ) -> Independent:
     """Load a fingerprint, without this photo's share if it is a reference or a copy of one."""
-    found = _own_reference(library, camera, fingerprint, sha256, luma)
+    found = _own_reference(library, camera, fingerprint, sha256, luma.shape[:2], sample)
     if found is None:
         arrays = (library.array(camera, each) for each in (fingerprint.values, fingerprint.power))
         return Independent(fingerprint, Pattern(*arrays), None)
@@ -99,14 +103,19 @@ def independent_of(
 
 
 def _own_reference(
-    library: Library, camera: Camera, fingerprint: Fingerprint, sha256: str, luma: Pixels
+    library: Library,
+    camera: Camera,
+    fingerprint: Fingerprint,
+    sha256: str,
+    shape: Shape,
+    sample: NDArray[np.uint8],
 ) -> tuple[Reference, int] | None:
-    turns = fitting_turns(luma.shape[:2], fingerprint.shape)
+    turns = fitting_turns(shape, fingerprint.shape)
     for reference in fingerprint.references:
         if reference.sha256 == sha256 and reference.turn in turns:
             return reference, reference.turn
     if fingerprint.accumulation is None or not turns:
         return None
     samples = library.array(camera, fingerprint.accumulation.samples)
-    copy = copies.find_copy(copies.sample(luma), samples, turns)
+    copy = copies.find_copy(sample, samples, turns)
     return None if copy is None else (fingerprint.references[copy[0]], copy[1])

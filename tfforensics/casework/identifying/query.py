@@ -9,7 +9,7 @@ from tfforensics.casework.networks import Networks
 from tfforensics.errors import LibraryError
 from tfforensics.library import Camera, Fingerprint, Library
 from tfforensics.photos import Photo
-from tfforensics.prnu.copies import find_scene
+from tfforensics.prnu.copies import find_scene, sample
 from tfforensics.prnu.fingerprint import evidence, fitted_residual, weigh
 from tfforensics.prnu.geometry import Geometry
 from tfforensics.prnu.pce import Correlation, Pattern, Probe
@@ -27,6 +27,7 @@ class Query:
     ) -> None:
         self.photo, self.networks = photo, networks.afresh()
         self.luma: Pixels = photo.luma()
+        self._sample = sample(self.luma)
         self._iso, self._keep_noise = iso or photo.metadata.iso, keep_noise
         self._noises: dict[_View, Floats] = {}
         self._probes: dict[_View, Probe] = {}
@@ -36,7 +37,7 @@ class Query:
         self, library: Library, camera: Camera, fingerprint: Fingerprint
     ) -> Independent:
         own = self._reduced.get(fingerprint.values) or independent_of(
-            library, camera, fingerprint, self.photo.sha256, self.luma, self.networks
+            library, camera, fingerprint, self.photo.sha256, self.luma, self._sample, self.networks
         )
         if own.removed:  # which is the costly case
             self._reduced[fingerprint.values] = own
