@@ -162,7 +162,7 @@ def test_no_file_can_be_fetched_and_no_other_site_is_heard(app):
             for route in ("file=", "file/", "proxy="):
                 assert client.get(f"/gradio_api/{route}{path}").status_code == 403
         for path, status in ((upload, 200), (__file__, 403), (app.url, 403)):
-            data = [{"path": path, "meta": {"_type": "gradio.FileData"}}]
+            data = [{"path": path, "meta": {"_type": "gradio.FileData"}}, False]
             call = {"data": data, "fn_index": 0, "session_hash": "test"}
             assert client.post("/gradio_api/queue/join", json=call).status_code == status
         assert client.get("/config").json()["analytics_enabled"] is False

@@ -83,7 +83,7 @@ def test_a_second_look_never_dismisses_a_trace(lab, monkeypatch):
     )
     noise = query_noise("learned", photo, Networks())
     monkeypatch.setattr(
-        "tfforensics.casework.query.query_noise",
+        "tfforensics.casework.identifying.query.query_noise",
         lambda extractor, *rest: (
             noise.copy() if extractor == "learned" else query_noise(extractor, *rest)
         ),
