@@ -9,6 +9,7 @@ from PIL import Image
 from tfforensics import Failure, enroll, identify, open_photo
 from tfforensics.casework.identifying.verdicts import Score, best_turn, decide
 from tfforensics.simulate import SimulatedCamera, flat_scene, scene
+from tfforensics.simulate.forgeries import resave
 
 
 def pixels(path):
@@ -93,6 +94,20 @@ def test_a_shared_stamp_is_no_match():
     assert other.scores[0].pce > other.threshold
     assert other.verdict == "inconclusive"
     assert "small part of the frame" in other.reason
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_hard_compression_of_both_sides_does_not_inflate_chance(search):
+    def shot(unit, seed):
+        return resave(SimulatedCamera(MODEL, unit).shoot(flat_scene(MODEL.shape, seed)), 50)
+
+    enroll("a", [shot(0, seed) for seed in range(6)])
+    strangers = [
+        shot(n, 10 + n)[64:, 64:] if search else shot(n, 10 + n)
+        for n in range(1, 4 if search else 40)
+    ]
+    for result in identify(strangers, extractor="wavelet", search=search):
+        assert abs(result.scores[0].pce) < result.threshold - 40
 
 
 def test_a_shifted_photo_does_not_match(lab):

@@ -20,6 +20,7 @@ _LINK = 4.5  # standard deviations
 _COPY = 0.5  # no two exposures correlate so well
 _LIKE_A_GROUP = 0.35  # of the correlation within them, between two groups...
 _LIKE_A_MEMBER = 0.2  # ...and for one as bright as them. Units of one model share less
+_BLOCK_SHIFTS = (8, 16, 24)
 _SAMPLE = 8  # members that stand for a group
 _EVEN = 0.2  # of a member's agreement must be left without its best quarter of the frame
 
@@ -162,8 +163,15 @@ def _scores(pairs: Pairs, group: Group) -> Doubles:
         cells = np.sort((agreement / np.sqrt(variance + 1e-30))[variance > 0.05 * variance.mean()])
         colour = math.sqrt(pairs.colour[group.members[place]] * pairs.colour[group.members].mean())
         if cells[: len(cells) * 3 // 4].sum() >= _EVEN * cells.sum() > 0:
-            scores[place] = max(0, agreement.sum()) ** 2 / (colour * variance.sum())
+            chance = max(colour * variance.sum(), _chance_on_the_grid(own, rest))
+            scores[place] = max(0, agreement.sum()) ** 2 / chance
     return scores
+
+
+def _chance_on_the_grid(own: Floats, rest: Floats) -> float:
+    """Measure chance at shifts by whole JPEG blocks, where hard compression widens it."""
+    shifted = [_by_cell(own[..., shift:], rest[..., :-shift]) for shift in _BLOCK_SHIFTS]
+    return float(np.square(shifted).sum() / len(shifted))
 
 
 def _by_cell(first: Floats, second: Floats) -> Doubles:

@@ -17,6 +17,8 @@ from tfforensics.prnu.fingerprint import inner, mean_square, spectrum_of
 
 _CELLS = 16  # a side
 _RADIUS = 5
+_BLOCK_SHIFT = 16  # rows: whole JPEG blocks, and well clear of the peak
+_ALLOWED = 1.5  # times the floor: the chance on one JPEG grid that the thresholds allow for
 _NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
 
 
@@ -61,7 +63,7 @@ class Probe:
         total = size * (2 * inner(power, pattern.power) - float(edges))
         if not total > 0:
             return Correlation(), Correlation()
-        cells = np.zeros((5, _CELLS, _CELLS))
+        cells = np.zeros((7, _CELLS, _CELLS))
         in_strips(_cell_sums, _CELLS, size, self.signal, pattern.values, cells)
         white = self.energy * cells[4].sum()  # the floor, were both white and even
 
@@ -75,6 +77,8 @@ class Probe:
                 floor = max(total - np.sum(near**2), 1e-6 * total) / (size - near.size)
             # Shifts understate chance where both are strong in the same few places.
             floor *= max(1.0, squares.sum() / white)
+            # And where both keep to the few coefficients that hard JPEG compression spares.
+            floor = max(floor, np.square(cells[5 + turn // 2]).sum() / _ALLOWED)
             rest = np.argsort(sums)[:-_CELLS]
             share = max(squares[rest].sum() / max(squares.sum(), 1e-30), 1e-6)
             return Correlation(
@@ -101,7 +105,11 @@ def power_spectrum(values: Floats) -> Floats:
 
 @kernel
 def _cell_sums(signal: Floats, pattern: Floats, out: Doubles, start: int, stop: int) -> None:
-    """Sum by cell: the products and their squares, both again upside down, and the pattern²."""
+    """Sum seven things by cell.
+
+    They are the products and their squares, both again upside down, the pattern², and the
+    products at a shift by whole blocks, upright and upside down.
+    """
     height, width = signal.shape
     backwards = np.empty(width, np.float32)
     for down in range(start, stop):
@@ -112,7 +120,8 @@ def _cell_sums(signal: Floats, pattern: Floats, out: Doubles, start: int, stop: 
             for across in range(_CELLS):
                 left, right = width * across // _CELLS, width * (across + 1) // _CELLS
                 a, b, k = signal[i, left:right], backwards[left:right], pattern[i, left:right]
-                s0 = s1 = s2 = s3 = s4 = np.float32(0)
+                shifted = pattern[(i + _BLOCK_SHIFT) % height, left:right]
+                s0 = s1 = s2 = s3 = s4 = s5 = s6 = np.float32(0)
                 for j in range(len(k)):
                     upright, flipped = a[j] * k[j], b[j] * k[j]
                     s0 += upright
@@ -120,7 +129,9 @@ def _cell_sums(signal: Floats, pattern: Floats, out: Doubles, start: int, stop: 
                     s2 += flipped
                     s3 += flipped * flipped
                     s4 += k[j] * k[j]
-                for index, value in enumerate((s0, s1, s2, s3, s4)):
+                    s5 += a[j] * shifted[j]
+                    s6 += b[j] * shifted[j]
+                for index, value in enumerate((s0, s1, s2, s3, s4, s5, s6)):
                     out[index, down, across] += value
 
 

@@ -120,7 +120,8 @@ def screen(
     main = pairs.upright(main, anchored)
     for group in unsure:
         link, stored = pairs.link(main, group), pairs.upright(group, anchored=False)
-        if link.sigmas < _LIKELY and any(pairs.total_turn(stored, i) == 0 for i in stored.turns):
+        fits = any(pairs.total_turn(stored, i) == 0 for i in stored.turns)
+        if fits and link.sigmas < _SIGNIFICANT:
             main = pairs.joined(main, stored, 0)
         else:
             main = pairs.joined(main, group, link.turn)
