@@ -131,8 +131,7 @@ def table(options, megapixels, count, work, server):
     for name in options.only or [*jobs, "app"]:
         if name == "app" and count > 1:
             continue
-        seconds, peak = in_the_app(library, photos) if name == "app" else fresh(jobs[name])[:2]
-        line = f"{name:10}{seconds:7.2f} s {seconds / decoding:6.0f} x {peak:6.0f} MB"
+        line = ""
         if count == 1 and name not in ("app", "grpc", "calibrate") and megapixels <= 12:
             files = flats if name in ("enroll", "cluster") else photos
             line += f"   API {in_python(name, files):6.2f} s"
@@ -141,7 +140,9 @@ def table(options, megapixels, count, work, server):
                 os.environ["NUMBA_CACHE_DIR"] = empty
                 line += f"   cold {fresh(jobs[name])[0]:6.2f} s"
                 del os.environ["NUMBA_CACHE_DIR"]
-        print(line, flush=True)
+        seconds, peak = in_the_app(library, photos) if name == "app" else fresh(jobs[name])[:2]
+        warm = f"{name:10}{seconds:7.2f} s {seconds / decoding:6.0f} x {peak:6.0f} MB"
+        print(warm + line, flush=True)
 
 
 def others(options, work):

@@ -10,7 +10,7 @@ from tfforensics.forgery.cut import minimum_cut
 from tfforensics.forgery.detector import THRESHOLD
 from tfforensics.forgery.findings import Findings
 from tfforensics.forgery.layout import Layout
-from tfforensics.forgery.predictor import Blocks, Predictor, accuracy
+from tfforensics.forgery.predictor import Blocks, Predictor, accuracy, block_features
 from tfforensics.forgery.scan import scan
 from tfforensics.simulate.forgeries import forge, paper_forgery
 
@@ -114,7 +114,6 @@ def test_the_papers_protocol():
 @pytest.mark.parametrize("height", [128, 515, 1100])
 def test_chens_features_have_no_seams(height, monkeypatch):
     luma = 128 + noise((height, 160), 0) * np.linspace(0, 6, 160, dtype=np.float32)
-    cells = Cells.of(luma - 128, luma, noise(luma.shape, 1))
-    in_strips = Blocks.of(luma, cells).features
+    in_strips = block_features(luma)
     monkeypatch.setattr("tfforensics.forgery.predictor._STRIP", 4096)
-    np.testing.assert_allclose(in_strips, Blocks.of(luma, cells).features, atol=0.01)
+    np.testing.assert_allclose(in_strips, block_features(luma), atol=0.01)

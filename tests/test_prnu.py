@@ -51,6 +51,16 @@ def test_pce_equals_the_definition_either_way_up(height, width, seed, strength, 
     assert score.pce == pytest.approx(oracle.pce(signal, pattern), rel=0.1, abs=1e-3)
 
 
+@given(sides, sides, seeds, st.booleans())
+def test_the_surface_is_the_correlation_near_the_peak(height, width, seed, upside_down):
+    pattern = noise((height, width), seed)
+    signal = noise((height, width), seed + 1) + np.roll(pattern, (1, -2), (0, 1))
+    every = np.fft.ifft2(np.fft.fft2(signal) * np.fft.fft2(pattern).conj()).real
+    expected = np.roll(every, (3, 3), (0, 1))[:7, :7] / every.std()
+    surface = Probe(turned(signal, 2 * upside_down)).surface(pattern, 3, upside_down=upside_down)
+    np.testing.assert_allclose(surface, expected, rtol=0.1, atol=1e-3)
+
+
 def test_chance_scores_stay_small_when_both_are_lit_in_one_corner():
     lit = np.zeros((128, 128), np.float32)
     lit[:24, :24] = 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from tfforensics.arrays import size_text
+from tfforensics.arrays import size_text, turned
 from tfforensics.casework.batches.batch import (
     Failure,
     PhotoResult,
@@ -22,7 +22,7 @@ from tfforensics.casework.identifying.verdicts import MATCH_PCE, TRACE_PCE, best
 from tfforensics.casework.networks import ModelUse, Networks, Remote
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.forgery.expectation import Readings
-from tfforensics.forgery.predictor import Blocks
+from tfforensics.forgery.predictor import Blocks, block_features
 from tfforensics.isospeed.patches import index_patches
 from tfforensics.library import CalibrationPhoto, Draft, Library, LibraryPath, Training
 from tfforensics.photos import Photo, Sources, find_photos
@@ -133,13 +133,14 @@ def _measure(
         if score.pce < TRACE_PCE and (score.expected_pce or 0) > _SURELY_DUE:
             reason = "It lacks this camera's fingerprint, and is clear enough to show it."
             return result(status="left-out", reason=reason), None
+        features = block_features(turned(query.luma, score.turn // 90))
         for extractor in extractors:
             noise, luma = query.take_aligned(score.turn // 90, extractor)
             cells = measure_cells(library, camera, own, noise, luma)
             del noise
             readings = Readings.of(cells, jpeg_step, weighted=extractor == "learned")
             moments, profile = map(
-                draft.put, (Blocks.of(luma, cells).moments(), readings.profile())
+                draft.put, (Blocks.of(features, cells).moments(), readings.profile())
             )
             trainings[extractor] = Training(
                 fingerprint.shape,

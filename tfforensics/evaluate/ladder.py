@@ -11,7 +11,7 @@ from tfforensics.arrays import Floats, Pixels
 from tfforensics.evaluate.dataset import Item, Unit, by_speed
 from tfforensics.evaluate.study import Study, answers, needed
 from tfforensics.forgery.cells import Cells
-from tfforensics.forgery.predictor import Blocks, Predictor
+from tfforensics.forgery.predictor import Blocks, Predictor, block_features
 from tfforensics.isospeed.groups import stops
 from tfforensics.parallel import in_order
 from tfforensics.prnu.wavelet import residual
@@ -81,9 +81,8 @@ class Ladder:
         return library
 
     def blocks(self, luma: Pixels, noise: Floats | None = None) -> Blocks:
-        return Blocks.of(
-            luma, Cells.of(residual(luma) if noise is None else noise, luma, self.fingerprint)
-        )
+        cells = Cells.of(residual(luma) if noise is None else noise, luma, self.fingerprint)
+        return Blocks.of(block_features(luma), cells)
 
     def _of(self, item: Item) -> Blocks:
         return self.blocks(self.study.luma(item), self.study.residual(item))

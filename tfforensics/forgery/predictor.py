@@ -9,6 +9,7 @@ import numpy as np
 from tfforensics.arrays import Doubles, Floats, Pixels
 from tfforensics.forgery.cells import Cells
 from tfforensics.isospeed.smoothness import local_variance, smoothness
+from tfforensics.parallel import in_order
 from tfforensics.prnu.texture import CELL, cell_grid
 
 BLOCK = 128
@@ -26,12 +27,12 @@ class Blocks:
     features: Floats
 
     @classmethod
-    def of(cls, luma: Pixels, cells: Cells) -> "Blocks":
+    def of(cls, features: Floats, cells: Cells) -> "Blocks":
+        """Measure a photo, given its `block_features`."""
         norm = (
             np.sqrt(np.abs(_over_block(cells.noise_square) * _over_block(cells.pattern_square)))
             + 1e-9
         )
-        features = _over_block(_features(luma))
         return cls(_over_block(cells.product) / norm, _over_block(cells.control) / norm, features)
 
     def moments(self) -> Doubles:
@@ -72,19 +73,21 @@ def accuracy(correlation: Floats, predicted: Doubles) -> tuple[float, float]:
     return float(1 - error / np.var(correlation)), float(np.sqrt(error))
 
 
-def _features(luma: Pixels) -> Floats:
-    """Return each cell's features, worked out in overlapping strips to bound the memory."""
-    strips = []
-    for top in range(0, len(luma), _STRIP):
+def block_features(luma: Pixels) -> Floats:
+    """Return the features around each cell, worked out in overlapping strips on every core."""
+
+    def strip(top: int) -> Floats:
         start = max(0, min(top - _OVERLAP, len(luma) // _OVERLAP * _OVERLAP - 2 * _OVERLAP))
         cells = _strip_features(luma[start : top + _STRIP + _OVERLAP].astype(np.float32))
-        strips.append(cells[(top - start) // CELL :][: _STRIP // CELL])
-    return np.vstack(strips)
+        return cells[(top - start) // CELL :][: _STRIP // CELL]
+
+    return _over_block(np.vstack([*in_order(strip, range(0, len(luma), _STRIP))]))
 
 
 def _strip_features(grey: Floats) -> Floats:
     """Return cell means of intensity, texture, flattening, and texture times intensity."""
-    intensity = np.where(grey <= 250, grey / 250, np.exp(-np.square(grey.clip(250) - 250) / 6))
+    intensity, clipped = grey / 250, grey > 250
+    intensity[clipped] = np.exp(-np.square(grey[clipped] - 250) / 6)
     texture = smoothness(grey)
     flattened = (local_variance(grey) < np.square(0.03 * grey)).astype(np.float32)
     size = cell_grid(grey.shape[:2])[::-1]

@@ -29,8 +29,8 @@ def masks(rgb: Pixels, marked: Mask, orientation: int, captions: Sequence[str]) 
             cv2.resize(cv2.GaussianBlur(coarse, (0, 0), 0.8), size, interpolation=cv2.INTER_CUBIC)
             >= 0.5
         )
-        tinted = np.where(where[..., None], 0.55 * photo + np.multiply(0.45, _TINTS[index]), photo)
-        panels.append(_captioned(tinted.astype(np.uint8), caption))
+        tinted = cv2.transform(photo, np.c_[0.55 * np.eye(3), np.multiply(0.45, _TINTS[index])])
+        panels.append(_captioned(np.where(where[..., None], tinted, photo), caption))
     return np.hstack(panels)
 
 
@@ -47,8 +47,9 @@ def edges(rgb: Pixels, nodes: Doubles, orientation: int) -> Pixels:
 
 def profile(rgb: Pixels, ks: Sequence[float], warps: Sequence[Warp]) -> Pixels:
     """Plot both aberrations against the radius. Each has its estimate, then its interval's ends."""
-    figure = Figure((10, 3.8), dpi=128, layout="constrained")
+    figure = Figure((10, 3.8), dpi=128)  # a layout engine would double the time
     light, bend = figure.subplots(1, 2)
+    figure.subplots_adjust(left=0.06, right=0.98, bottom=0.13, top=0.92, wspace=0.16)
     radii = np.linspace(0, 1, 50)
     lost = [[-vignetting.stops(k * radius**2) for radius in radii] for k in ks]
     moved = [100 * (warp.magnification(radii) - 1) for warp in warps]

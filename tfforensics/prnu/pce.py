@@ -91,10 +91,13 @@ class Probe:
 
     def surface(self, pattern: Floats, radius: int, *, upside_down: bool) -> Floats:
         """Return the correlation at the shifts up to `radius`, in units of its spread at all."""
-        spectrum = spectrum_of(turned(self.signal, 2 * upside_down)) * spectrum_of(pattern).conj()
-        every = scipy.fft.irfft2(spectrum, pattern.shape, workers=spare_cores())
-        near = np.arange(-radius, radius + 1)
-        return every[np.ix_(near, near)] / (every.std() + 1e-30)
+        spectrum = spectrum_of(turned(self.signal, 2 * upside_down))
+        np.conjugate(spectrum, out=spectrum)
+        spectrum *= spectrum_of(pattern)
+        parts, near = spectrum.view(np.float32), np.arange(radius, -radius - 1, -1)
+        spread = np.sqrt(2 * inner(parts, parts)) / pattern.size
+        rows = scipy.fft.ifft(spectrum, axis=0, overwrite_x=True, workers=spare_cores())[near]
+        return np.asarray(scipy.fft.irfft(rows, pattern.shape[1])[:, near] / (spread + 1e-30))
 
 
 def power_spectrum(values: Floats) -> Floats:

@@ -14,7 +14,7 @@ from tfforensics.casework.identifying.verdicts import Score
 from tfforensics.casework.method import Method
 from tfforensics.forgery import detector, mrf
 from tfforensics.forgery.findings import Findings
-from tfforensics.forgery.predictor import Blocks, Predictor
+from tfforensics.forgery.predictor import Blocks, Predictor, block_features
 from tfforensics.isospeed.groups import within_a_stop
 from tfforensics.library import CalibrationPhoto, Camera, Library, Training
 
@@ -66,7 +66,7 @@ def detect(
             cells, summed, jpeg_step=photo.header.jpeg_step, weighted=weighted
         )
     else:
-        blocks = Blocks.of(luma, cells)
+        blocks = Blocks.of(block_features(luma), cells)
         predictor = Predictor.fit(blocks.moments() if summed is None else summed)
         findings = mrf.detect(blocks, predictor, beta=method.beta, p0=method.p0)
     return Detection(findings, speed, len(chosen), extractor)
