@@ -17,6 +17,7 @@ import numpy as np
 from PIL import Image
 
 import tfforensics
+from tfforensics.prnu.search import PASSES, search
 
 
 def shrunk(image, random):
@@ -84,6 +85,19 @@ def measure(options, change, work):
     print(f"{change}: {dict(outcomes)}; highest wrong PCE {highest}; seconds, by found: {times}")
 
 
+def time_passes():
+    """Time a search that finds nothing: a quarter of a 12 MP frame, in every pose."""
+    random = np.random.default_rng(0)
+    signal, pattern = (random.standard_normal((3 * n, 4 * n), np.float32) for n in (500, 1000))
+    search(signal, pattern, PASSES[1], turns=True)  # compiles
+    seconds = Counter()
+    for part in PASSES:
+        start = time.perf_counter()
+        search(signal, pattern, part, turns=True)
+        seconds[part.kind] += time.perf_counter() - start
+    print(f"12 MP: every crop in {seconds['crop']:.2f} s, all passes in {seconds.total():.1f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cameras", type=Path, nargs="+")
@@ -92,6 +106,7 @@ if __name__ == "__main__":
     for flag in ("--controls", "--strangers", "--locate"):
         parser.add_argument(flag, action="store_true")
     options = parser.parse_args()
+    time_passes()
     with tempfile.TemporaryDirectory() as folder:
         for camera in options.cameras:
             library = Path(folder, camera.name)

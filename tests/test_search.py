@@ -12,6 +12,7 @@ import tfforensics
 from tfforensics import enroll, identify, open_photo
 from tfforensics.arrays import turned
 from tfforensics.prnu.geometry import Geometry, Pose
+from tfforensics.prnu.sweep import Band, sweep
 from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, scene
 
 
@@ -70,6 +71,15 @@ def test_a_search_recovers_the_geometry(box, scale, turn, mirrored, lab):
     assert found.resized == (scale != 1)
     assert str(found) in result.reason
     assert [abs(score.pce) < 20 for score in result.scores] == [False, True]
+
+
+@given(st.integers(0, 3), st.booleans(), st.integers(61, 70), st.integers(0, 1), st.integers(0, 20))
+def test_a_sweep_finds_each_pose_from_any_other(turn, mirrored, side, first, top):
+    pattern = np.random.default_rng(side).standard_normal((side, side + 14), np.float32)
+    poses = [Pose(t, m) for t in (turn % 2, turn % 2 + 2) for m in (False, True)][:: 1 - 2 * first]
+    part = Pose(turn, mirrored).undo(pattern)[top : top + 40, 7:47]
+    best = max(sweep(part, pattern, Band(poses, 1, 1), 1e6), key=lambda guess: guess.sigmas)
+    assert (best.pose, best.box) == ((turn, mirrored), (7, top, 40, 40))
 
 
 def test_a_search_finds_no_twin_and_counts_what_it_tried(lab):

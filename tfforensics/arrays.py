@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
+Spectrum: TypeAlias = NDArray[np.complex64]
 Mask: TypeAlias = NDArray[np.bool_]
 Pixels: TypeAlias = NDArray[Any]
 """Values on the 0-255 scale: ``uint8``, or ``float32`` where the source was deeper."""

@@ -66,6 +66,7 @@ def profile(rgb: Pixels, ks: Sequence[float], warps: Sequence[Warp]) -> Pixels:
     light.plot(*_rings(rgb), ".", color=_GREY, label="this picture, scene included")
     light.update_datalim([(0, -1), (0, 0.3)])  # so that next to nothing looks like next to nothing
     bend.update_datalim([(0, -5), (0, 5)])
+    bend.autoscale(axis="y")
     light.legend(frameon=False)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import scipy.fft
 
-from tfforensics.arrays import Floats, Pixels, Shape
+from tfforensics.arrays import Floats, Pixels, Shape, Spectrum
 from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips, spare_cores
 from tfforensics.prnu.texture import cell_grid, discount_texture, roughness
@@ -130,7 +130,7 @@ def has_shared_lines(pattern: Floats) -> bool:
     return lines > 0.8 * mean_square(pattern)  # a tenth of what white noise has
 
 
-def spectrum_of(values: Floats) -> np.ndarray[tuple[int, int], np.dtype[np.complex64]]:
+def spectrum_of(values: Floats) -> Spectrum:
     """Return the half spectrum, scaled so that white noise keeps its variance."""
     return scipy.fft.rfft2(values, norm="ortho", workers=spare_cores())
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tfforensics.arrays import Floats, Pixels, Shape
+from tfforensics.arrays import Floats, Pixels, Shape, Spectrum
+from tfforensics.compiled import kernel
 from tfforensics.prnu.alignment import Guess
 from tfforensics.prnu.geometry import Pose, zoomed
 
@@ -43,7 +44,7 @@ def sweep(signal: Floats, pattern: Floats, band: Band, work: float) -> list[Gues
     grid = band.poses[0].shape(pattern.shape[:2])
     size = cv2.getOptimalDFTSize(grid[0]), 2 * cv2.getOptimalDFTSize((grid[1] + 1) // 2)
     own, product = np.empty(size, np.float32), np.empty(size, np.float32)
-    spectra = [_transform(pose.undo(pattern), np.empty_like(own)) for pose in band.poses]
+    spectra = _posed_spectra(pattern, band.poses, size)
     affordable = (work / own.size - len(spectra)) / (len(spectra) + 1)
     count = max(1, min(int(affordable), math.ceil(span * max(signal.shape) / _STEP)))
     signal = _averaged(signal, span / count)
@@ -68,7 +69,35 @@ def sweep(signal: Floats, pattern: Floats, band: Band, work: float) -> list[Gues
     return guesses
 
 
-def _transform(values: Floats, out: Floats) -> np.ndarray[tuple[int, int], np.dtype[np.complex64]]:
+def _posed_spectra(pattern: Floats, poses: list[Pose], size: Shape) -> list[Spectrum]:
+    """Transform the first pose. The others are flips of it, which only move and turn the terms."""
+    first = poses[0].undo(pattern)
+    spectra = [_transform(first, np.empty(size, np.float32))]
+    corners = np.arange(4, dtype=np.float32).reshape(2, 2)
+    origin = poses[0].undo(corners)[0, 0]
+    for pose in poses[1:]:
+        [flips] = np.argwhere(pose.undo(corners) == origin)
+        down, across = (
+            np.exp(-2j * np.pi * flip * (side - 1) * np.arange(n) / n).astype(np.complex64)
+            for flip, side, n in zip(flips, first.shape, size, strict=True)
+        )
+        spectra.append(np.empty_like(spectra[0]))
+        _flip(spectra[0], flips[0] != flips[1], -1 if flips[1] else 1, down, across, spectra[-1])
+    return spectra
+
+
+@kernel
+def _flip(
+    spectrum: Spectrum, reverse: bool, sign: int, down: Spectrum, across: Spectrum, out: Spectrum
+) -> None:
+    for i in range(len(out)):
+        row = spectrum[-i if reverse else i]
+        for j in range(len(row)):
+            term = np.complex64(complex(row[j].real, np.float32(sign) * row[j].imag))
+            out[i, j] = term * down[i] * across[j + 1]
+
+
+def _transform(values: Floats, out: Floats) -> Spectrum:
     part = values[: len(out), : out.shape[1]]
     out.fill(0)
     out[: len(part), : part.shape[1]] = part
@@ -76,7 +105,7 @@ def _transform(values: Floats, out: Floats) -> np.ndarray[tuple[int, int], np.dt
     return _complex(out)
 
 
-def _complex(packed: Floats) -> np.ndarray[tuple[int, int], np.dtype[np.complex64]]:
+def _complex(packed: Floats) -> Spectrum:
     """View OpenCV's packed spectrum, less the outer columns, where a fingerprint has nothing."""
     return packed[:, 1:-1].view(np.complex64)
 
