@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 import tfforensics
 from tfforensics import UsageError, enroll, identify, parallel
 from tfforensics.casework.batches.batch import each_photo
+from tfforensics.casework.networks import shipped
 from tfforensics.cli import app
 from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, save_jpeg, scene
 from tfforensics.simulate.forgeries import resave
@@ -143,6 +144,15 @@ def test_the_app_does_not_leave_the_loopback_unencrypted(monkeypatch):
     monkeypatch.setattr("gradio.Blocks.launch", pytest.fail)
     with pytest.raises(UsageError, match="in the clear"):
         CliRunner().invoke(app, "demo --host lab.example --user me", catch_exceptions=False)
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_model(monkeypatch):
+    def full(*arguments):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    with pytest.raises(tfforensics.ModelError, match=r"^A network .* temporary folder: No space"):
+        shipped("extractor").model()
 
 
 def test_very_large_photos_go_one_at_a_time_with_every_core(monkeypatch, lab):

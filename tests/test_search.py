@@ -126,6 +126,8 @@ def test_locate_and_examine_use_the_geometry(tmp_path):
     assert (marked & truth).sum() / (marked | truth).sum() > 0.7
     [seen] = tfforensics.examine(forged, report=tmp_path / "case.html", **options).photos
     assert seen.alterations.regions == found.regions
+    assert {seen.lens.vignetting.verdict, seen.lens.distortion.verdict} == {"inconclusive"}
+    assert "is a crop" in seen.lens.vignetting.reason
     assert np.argmax(seen.peak) == np.size(seen.peak) // 2
     assert str(found.geometry) in (tmp_path / "case.html").read_text()
 

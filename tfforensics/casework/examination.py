@@ -80,7 +80,10 @@ class Examiner:
         yield result
         with ThreadPoolExecutor(1) as aside:
             colour = aside.submit(from_colour, photo)
-            optics = aside.submit(analyse_lens, self._lens, self.networks, photo, draw=True)
+            shown = match.geometry.shown if match.geometry else 1
+            optics = aside.submit(
+                analyse_lens, self._lens, self.networks, photo, draw=True, shown=shown
+            )
             if match.scores:
                 best = self.library.camera(match.scores[0].camera)
                 peak = self.library.reading(best, partial(self._peak, query, match))

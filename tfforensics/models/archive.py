@@ -63,10 +63,16 @@ class Archive:
 
         from tfforensics.models import classifiers, extractor  # noqa: F401  (registers the layers)
 
-        with self._explained(), tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, MODEL_FILE)
-            copy.write_bytes(self._bytes)
-            return keras.saving.load_model(copy, compile=False, safe_mode=True)
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                copy = Path(folder, MODEL_FILE)
+                copy.write_bytes(self._bytes)
+                with self._explained():
+                    return keras.saving.load_model(copy, compile=False, safe_mode=True)
+        except OSError as error:
+            raise ModelError(
+                f"A network cannot be unpacked in the temporary folder: {error.strerror}."
+            ) from error
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

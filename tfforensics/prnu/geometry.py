@@ -86,6 +86,11 @@ class Geometry:
         return max(self.frame_width - self.width, self.frame_height - self.height) > _ROUNDING
 
     @property
+    def shown(self) -> float:
+        """The photo's diagonal, as a share of the frame's."""
+        return float(np.hypot(self.width, self.height) / np.hypot(*self.frame))
+
+    @property
     def resized(self) -> bool:
         return self.scale != 1
 

@@ -35,6 +35,7 @@ from tfforensics.optics.frame import half_diagonal, shrunk, unframed
 from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
 
 _SHORTEST_LONG_SIDE = 256
+_LEAST_SHOWN = 0.9
 _MOST_ELONGATED = 3
 _log = logging.getLogger(__name__)
 
@@ -126,9 +127,12 @@ def _analyse(
 
 
 def analyse_lens(
-    reader: LensReader, networks: Networks, photo: Photo, *, draw: bool
+    reader: LensReader, networks: Networks, photo: Photo, *, draw: bool, shown: float = 1
 ) -> tuple[LensAnalysis, Evidence | None, dict[str, Pixels]]:
-    """Return the answer, what pooling needs of it, and its pictures by their files' names."""
+    """Return the answer, what pooling needs of it, and its pictures by their files' names.
+
+    `shown` is the share of the frame's diagonal that the photo is known to show.
+    """
     answer = partial(
         LensAnalysis,
         **identity(photo),
@@ -139,7 +143,7 @@ def analyse_lens(
         detector=reader.detector,
     )
     whole = shrunk(photo.reduced(REACH), REACH)
-    if doubt := _unfit(photo):
+    if doubt := _unfit(photo, shown):
         light, bend = Vignetting("inconclusive", doubt), Distortion("inconclusive", doubt)
         return answer(vignetting=light, distortion=bend, edges=0, models=()), None, {}
     rgb, networks = unframed(whole), networks.afresh()
@@ -157,13 +161,15 @@ def analyse_lens(
     )
 
 
-def _unfit(photo: Photo) -> str | None:
+def _unfit(photo: Photo, shown: float) -> str | None:
     short, long = sorted(photo.shape)
     if short < MIN_SIDE or long < _SHORTEST_LONG_SIDE:
         needed = size_text((MIN_SIDE, _SHORTEST_LONG_SIDE))
         return f"The photo is too small ({size_text(photo.shape)}): {needed} px are needed."
     if long > _MOST_ELONGATED * short:
         return "A picture this long is a panorama or a crop, and not one view through a lens."
+    if shown < _LEAST_SHOWN:
+        return "The photo is a crop, so its centre and corners are not those of the lens."
     return None
 
 
