@@ -8,9 +8,8 @@ from tfforensics.arrays import Floats, Pixels
 from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips
 from tfforensics.prnu.fingerprint import brightness
+from tfforensics.prnu.pce import DISPLACEMENT
 from tfforensics.prnu.texture import CELL, roughness
-
-_DISPLACEMENT = 16  # rows; whole JPEG blocks, so that their artefacts still line up
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def _means(
         rows = range(down * CELL, min(height, (down + 1) * CELL))
         for i in rows:
             w, grey, k = noise[i], luma[i], pattern[i]
-            displaced = pattern[(i + _DISPLACEMENT) % height]
+            displaced = pattern[(i + DISPLACEMENT) % height]
             for j in range(width):
                 light[j] = brightness(grey[j])
                 weighted[j] = w[j] * light[j]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 
-from tfforensics.arrays import Doubles, Floats
+from tfforensics.arrays import Doubles, Floats, Spectrum
 from tfforensics.prnu.geometry import Box, Geometry, Pose
 
 BLOCK = 128
@@ -59,12 +59,12 @@ def _best(signal: Floats, pattern: Floats, guess: Guess, down: Doubles, across: 
     )
     fy, fx = scipy.fft.fftfreq(BLOCK), scipy.fft.rfftfreq(BLOCK)
     stacked = cross.reshape(len(fx), -1, len(columns))
-    by_row = stacked @ _phases(fx[:, None, None] * columns[:, None] * across)
+    by_row = stacked @ phases(fx[:, None, None] * columns[:, None] * across)
     by_row = by_row.reshape(len(fx), len(rows), BLOCK, -1)
-    by_row *= _phases(rows[:, None, None] * fy[:, None] * down)
+    by_row *= phases(rows[:, None, None] * fy[:, None] * down)
     summed = by_row.sum(axis=1).T  # changes, frequencies down, frequencies along
     shifts = np.arange(-_SHIFT * _SUBPIXELS, _SHIFT * _SUBPIXELS + 1) / _SUBPIXELS
-    surfaces = (_phases(np.outer(shifts, fy)) @ summed @ _phases(np.outer(fx, shifts))).real
+    surfaces = (phases(np.outer(shifts, fy)) @ summed @ phases(np.outer(fx, shifts))).real
     change, dy, dx = map(int, np.unravel_index(surfaces.argmax(), surfaces.shape))
     chance = np.linalg.norm(cross) / np.sqrt(2) + 1e-30
     x, y, width, height = box
@@ -84,11 +84,11 @@ def _inside(guess: Guess, pattern: Floats) -> Box:
     return x + over * width / 2, y + over * height / 2, width * (1 - over), height * (1 - over)
 
 
-def _block_spectra(values: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.complex64]]:
+def _block_spectra(values: Floats) -> Spectrum:
     (down, top), (across, left) = (divmod(side, BLOCK) for side in values.shape)
     middle = values[top // 2 :, left // 2 :][: down * BLOCK, : across * BLOCK]
     return scipy.fft.rfft2(middle.reshape(down, BLOCK, across, BLOCK).swapaxes(1, 2))
 
 
-def _phases(cycles: Doubles) -> np.ndarray[tuple[int, ...], np.dtype[np.complex64]]:
+def phases(cycles: Doubles) -> Spectrum:
     return np.exp(2j * np.pi * cycles).astype(np.complex64)

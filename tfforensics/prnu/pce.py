@@ -15,9 +15,11 @@ from tfforensics.compiled import kernel
 from tfforensics.parallel import in_strips, spare_cores
 from tfforensics.prnu.fingerprint import inner, mean_square, spectrum_of
 
+DISPLACEMENT = 16
+"""The rows by which K is moved to show chance: whole JPEG blocks, so that these still line up."""
+
 _CELLS = 16  # a side
 _RADIUS = 5
-_BLOCK_SHIFT = 16  # rows: whole JPEG blocks, and well clear of the peak
 _ALLOWED = 1.5  # times the floor: the chance on one JPEG grid that the thresholds allow for
 _NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
 
@@ -123,7 +125,7 @@ def _cell_sums(signal: Floats, pattern: Floats, out: Doubles, start: int, stop: 
             for across in range(_CELLS):
                 left, right = width * across // _CELLS, width * (across + 1) // _CELLS
                 a, b, k = signal[i, left:right], backwards[left:right], pattern[i, left:right]
-                shifted = pattern[(i + _BLOCK_SHIFT) % height, left:right]
+                shifted = pattern[(i + DISPLACEMENT) % height, left:right]
                 s0 = s1 = s2 = s3 = s4 = s5 = s6 = np.float32(0)
                 for j in range(len(k)):
                     upright, flipped = a[j] * k[j], b[j] * k[j]

@@ -13,7 +13,7 @@ import numpy as np
 
 from tfforensics.arrays import Floats, Pixels, Shape, Spectrum
 from tfforensics.compiled import kernel
-from tfforensics.prnu.alignment import Guess
+from tfforensics.prnu.alignment import Guess, phases
 from tfforensics.prnu.geometry import Pose, zoomed
 
 _COARSER = 1.5  # than the finer of photo and fingerprint, which pays for more scales
@@ -78,7 +78,7 @@ def _posed_spectra(pattern: Floats, poses: list[Pose], size: Shape) -> list[Spec
     for pose in poses[1:]:
         [flips] = np.argwhere(pose.undo(corners) == origin)
         down, across = (
-            np.exp(-2j * np.pi * flip * (side - 1) * np.arange(n) / n).astype(np.complex64)
+            phases(-flip * (side - 1) * np.arange(n) / n)
             for flip, side, n in zip(flips, first.shape, size, strict=True)
         )
         spectra.append(np.empty_like(spectra[0]))
