@@ -95,3 +95,14 @@ def test_real_photos_are_grouped_by_unit(real):
     photos = sorted(real.glob("crops/Nikon_D70_*/query/*"))
     found = {(photo.parts[-3], n) for photo, n in zip(photos, numbers(photos), strict=True) if n}
     assert found == {("Nikon_D70_1", 1), ("Nikon_D70_0", 2)}
+
+
+def test_hard_compression_joins_no_strangers(real):
+    """Two places on one sensor are as unlike as two cameras."""
+    sources, tiles = [], []
+    for path in sorted(real.glob("crops/*/*/*")):
+        for left, tile in enumerate(np.hsplit(tfforensics.open_photo(path).rgb()[:512], 2)):
+            sources.append((path.parts[-3], left))
+            tiles.append(resave(tile.copy(), 50))
+    joined = {each for each in zip(numbers(tiles), sources, strict=True) if each[0]}
+    assert len(joined) == len(dict(joined)) > 0
