@@ -11,9 +11,10 @@ from PIL import Image
 
 from tfforensics.arrays import Mask, Pixels, Shape
 from tfforensics.simulate.camera import save_jpeg
+from tfforensics.simulate.removal import fill_with_patches
 
 Outline = Literal["square", "blob", "strip"]
-type Fill = Literal["copy", "inpaint"] | NDArray[np.uint8]
+type Fill = Literal["copy", "inpaint", "patches"] | NDArray[np.uint8]
 
 MESSAGED_SIDE = 1600
 _SHORTEST_MOVE = 16  # pixels; a piece that barely moved keeps some of its fingerprint
@@ -28,7 +29,7 @@ class Forgery:
     pixels : (H, W, 3) uint8 array
         The altered photo.
     mask : (H, W) bool array
-        True where pixels were replaced.
+        True where pixels were replaced. A feathered edge runs through its outline.
     """
 
     pixels: NDArray[np.uint8]
@@ -40,12 +41,17 @@ def forge(
     seed: int,
     *,
     size: int = 256,
-    outline: Outline = "blob",
+    outline: Outline | Mask = "blob",
     fill: Fill = "copy",
+    feather: float = 0,
+    seamless: bool = False,
+    angle: float = 0,
+    scale: float = 1,
+    mirror: bool = False,
     centre: tuple[int, int] | None = None,
     jpeg_quality: int | None = None,
 ) -> Forgery:
-    """Replace one region of a photo by copy-move, splicing or inpainting.
+    """Replace one region of a photo by copy-move, splicing or removal.
 
     Parameters
     ----------
@@ -55,11 +61,17 @@ def forge(
         Selects the region's shape and place, and where its content comes from.
     size : int
         The side of a square with the region's area, in pixels.
-    outline : {"square", "blob", "strip"}
-        A square, an irregular blob, or a tilted strip four times as long as wide.
-    fill : {"copy", "inpaint"} or uint8 array
-        Copy from elsewhere in the photo, inpaint by Telea's method, or splice from this other
-        photo.
+    outline : {"square", "blob", "strip"} or bool array
+        A square, an irregular blob, a tilted strip four times as long as wide, or this shape.
+    fill : {"copy", "inpaint", "patches"} or uint8 array
+        Copy from elsewhere in the photo, inpaint by Telea's method, fill with patches from around
+        the region, or splice from this other photo.
+    feather : float
+        Blend the edge, with a Gaussian of this standard deviation in pixels.
+    seamless : bool
+        Match the piece's colours to its surroundings, by Poisson blending (Pérez et al. 2003).
+    angle, scale, mirror
+        Rotate a copied or spliced piece by these degrees, enlarge it by this factor, and mirror it.
     centre : (int, int), optional
         The row and column of the region's centre. By default it is anywhere that it fits.
     jpeg_quality : int, optional
@@ -85,16 +97,24 @@ def forge(
     40000 True
     """
     random = np.random.default_rng([3, seed])
-    piece = _outline(outline, size, random)
+    piece = _outline(outline, size, random) if isinstance(outline, str) else outline
     if centre is None:
         place = _anywhere(piece.shape[:2], photo.shape[:2], random)
     else:
         place = (centre[0] - piece.shape[0] // 2, centre[1] - piece.shape[1] // 2)
     mask = np.zeros(photo.shape[:2], bool)
     _at(mask, place, piece)[piece] = True
-    pixels = photo.copy()
+    margin = int(3 * feather) + 2
+    rows, columns = (
+        slice(max(0, start - margin), start + side + margin)
+        for start, side in zip(place, piece.shape, strict=True)
+    )
+    old, inside = photo[rows, columns], mask[rows, columns].astype(np.uint8)
+    new: Pixels
     if isinstance(fill, str) and fill == "inpaint":
-        pixels[:] = cv2.inpaint(pixels, mask.view(np.uint8), 3, cv2.INPAINT_TELEA)
+        new = cv2.inpaint(old, inside, 3, cv2.INPAINT_TELEA)
+    elif isinstance(fill, str) and fill == "patches":
+        new = fill_with_patches(photo, mask, random, int(random.integers(16, 48)))[rows, columns]
     else:
         donor = photo if isinstance(fill, str) else fill
         origins = (_anywhere(piece.shape[:2], donor.shape[:2], random) for _ in range(100))
@@ -103,8 +123,26 @@ def forge(
         )
         if origin is None:
             raise ValueError(f"a region of size {size} leaves no other place to copy from")
-        pixels[mask] = _at(donor, origin, piece)[piece]
+        middle = np.array(piece.shape[::-1]) // 2
+        there = middle + np.subtract(place, (rows.start, columns.start))[::-1]
+        linear = cv2.getRotationMatrix2D((0, 0), angle, 1 / scale)[:, :2] * (-1 if mirror else 1, 1)
+        warp = np.column_stack([linear, middle + origin[::-1] - linear @ there])
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        new = cv2.warpAffine(donor, warp, old.shape[1::-1], None, flags, cv2.BORDER_REFLECT)
+    pixels = photo.copy()
+    pixels[rows, columns] = _blended(old, new, inside, feather, seamless)
     return Forgery(resave(pixels, jpeg_quality) if jpeg_quality else pixels, mask)
+
+
+def _blended(old: Pixels, new: Pixels, inside: Pixels, feather: float, seamless: bool) -> Pixels:
+    if seamless:
+        left, top, width, height = cv2.boundingRect(inside[1:-1, 1:-1])
+        middle = 1 + left + width // 2, 1 + top + height // 2
+        new = cv2.seamlessClone(new, old, inside * np.uint8(255), middle, cv2.NORMAL_CLONE)
+    share: Pixels = inside.astype(np.float32)
+    if feather:
+        share = cv2.GaussianBlur(share, (0, 0), feather)
+    return np.rint(old + (new - old.astype(np.float32)) * share[..., None])
 
 
 def paper_forgery(photo: NDArray[np.uint8], seed: int) -> tuple[Forgery, tuple[slice, slice]]:
