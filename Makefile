@@ -13,7 +13,7 @@ test: setup
 	$(PYTEST)
 
 # The tests that reach the compiled loops most directly, with every array index checked.
-BOUNDS := copies enroll forgery identify index optics prnu search wrong_camera
+BOUNDS := blind copies enroll forgery identify index optics prnu search wrong_camera
 test-bounds: setup
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(BOUNDS:%=tests/test_%.py)
 

@@ -4,7 +4,6 @@ import errno
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -15,10 +14,11 @@ import pytest
 import tfforensics
 from tfforensics import cameras, enroll, identify
 from tfforensics.case.report.wording import statements
-from tfforensics.forgery.detector import leads
+from tfforensics.forgery.areas import Area
+from tfforensics.forgery.detection import Detection, Suspect
 from tfforensics.forgery.detectors import DETECTORS, Detector
-from tfforensics.forgery.findings import Detection, Findings
-from tfforensics.forgery.layout import Layout
+from tfforensics.forgery.findings import Findings
+from tfforensics.forgery.fingerprint_detectors import cornered
 from tfforensics.library import Library, leave_one_out
 from tfforensics.optics import distortion, posterior, vignetting
 from tfforensics.optics.evidence import QUARTICS
@@ -51,7 +51,7 @@ def pasted(seed, *boxes):
 
 
 def test_a_weak_region_is_a_lead_everywhere(locate, wide, monkeypatch):
-    monkeypatch.setattr("tfforensics.forgery.detector.ALTERED", 1000)
+    monkeypatch.setattr("tfforensics.forgery.fusion.ALTERED", 1000)
     photo = pasted(20, (100, 100, 200))
     found = locate(photo)
     assert (found.verdict, found.code, found.regions) == ("inconclusive", "leads-only", ())
@@ -61,32 +61,27 @@ def test_a_weak_region_is_a_lead_everywhere(locate, wide, monkeypatch):
     assert statements(examined)["alterations"].brief == "Inconclusive"
 
 
-def test_the_least_strength_parts_regions_from_leads():
+def test_a_corner_needs_twice_the_strength():
     labels = np.array([[3, 0, 0], [1, 0, 2], [0, 0, 4]], np.int32)
-    strengths = 5.9, 6.0, 11.9, 12.0  # a corner needs twice as much
-    findings = Findings(labels, strengths, labels >= 0, np.zeros((3, 3), np.float32))
-    findings = replace(findings, leads=leads(labels, strengths))
-    layout = Layout(findings, (24, 24), 0)
-    assert layout.states.tolist() == [[64, 0, 0], [64, 0, 255], [0, 0, 255]]
-    assert [each.strength for each in layout.leads] == [11.9, 5.9]
+    findings = Findings(labels, (5.9, 6.0, 11.9, 12.0), labels >= 0, np.zeros((3, 3), np.float32))
+    assert cornered(findings) == [3]
 
 
-def test_a_detector_that_needs_no_camera_runs_with_or_without_one(locate, wide, monkeypatch):
+def test_a_new_detector_runs_with_or_without_a_camera(locate, wide, monkeypatch):
     def in_the_corner(questioned, settings):
-        labels = np.zeros((SHAPE[0] // 8, SHAPE[1] // 8), np.int32)
-        labels[:5, :10] = 1
-        findings = Findings(labels, (50.0,), labels >= 0, labels.astype(np.float32))
-        return Detection(findings, "The corner was planted.")
+        usable = questioned.picture.usable
+        suspect = Suspect("noise", Area(0, 0, np.ones((40, 80), bool)), 12.0)
+        return Detection((suspect,), usable, np.zeros(usable.shape, np.float32))
 
-    planted = Detector("planted", "planted-corner", in_the_corner, needs_camera=False)
+    planted = Detector("planted", in_the_corner)
     monkeypatch.setattr("tfforensics.forgery.detectors.DETECTORS", [*DETECTORS, planted])
     stranger = THEIRS.shoot(flat_scene(SHAPE, 20))
     alone, both = locate(stranger), locate(pasted(21, (960, 200, 180)))
-    assert (alone.verdict, alone.code, alone.camera) == ("altered", "planted-corner", None)
+    assert (alone.verdict, alone.code, alone.camera) == ("altered", "noise-missing", None)
     assert [(each.width, each.height) for each in alone.regions] == [(80, 40)]
-    assert (both.code, len(both.regions), both.camera) == ("fingerprint-missing", 2, "a")
+    assert (len(both.regions), both.camera) == (2, "a")
     [examined] = tfforensics.examine(stranger, library=wide, extractor="wavelet").photos
-    assert statements(examined)["alterations"].text.endswith("The corner was planted.")
+    assert "far less noise" in statements(examined)["alterations"].text
 
 
 def test_examine_decodes_a_reference_and_takes_its_share_out_once(wide, monkeypatch, tmp_path):
@@ -163,7 +158,7 @@ def test_a_report_lists_the_fingerprint_that_was_used(lab, library):
 
 def test_a_second_run_replaces_no_picture(lab, tmp_path):
     def run(camera):
-        options = {"library": lab.library, "out": tmp_path, "extractor": "wavelet"}
+        options = {"library": lab.library, "out": tmp_path, "detector": "scan"}
         return tfforensics.locate(lab.queries("a")[0], camera=camera, **options)[0]
 
     first = run("a")

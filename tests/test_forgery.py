@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from tfforensics.forgery.cells import Cells
 from tfforensics.forgery.cut import minimum_cut
 from tfforensics.forgery.detector import THRESHOLD
-from tfforensics.forgery.findings import Findings
-from tfforensics.forgery.layout import Layout
+from tfforensics.forgery.fingerprint_detectors import stored_area
 from tfforensics.forgery.predictor import Blocks, Predictor, accuracy, block_features
 from tfforensics.forgery.scan import scan
 from tfforensics.simulate.forgeries import forge, paper_forgery
@@ -80,15 +79,11 @@ def test_chens_predictor_recovers_a_planted_law():
 def test_findings_return_to_the_stored_grid(turn):
     regions = np.zeros((3, 4), np.int32)
     regions[2, 1:] = 1
-    findings = Findings(regions, (9.0,), np.ones((3, 4), bool), np.zeros((3, 4), np.float32))
     aligned = np.zeros((20, 27), bool)
     aligned[16:, 8:] = True
     stored = np.rot90(aligned, -turn)
-    layout = Layout(findings, stored.shape, turn)
-    np.testing.assert_array_equal(layout.mask() == 255, stored)
-    [box] = layout.regions
-    assert stored[box.y : box.y + box.height, box.x : box.x + box.width].sum() == box.area == 76
-    assert box.width * box.height == 76
+    area = stored_area(regions > 0, stored.shape, turn)
+    assert stored[area.box].sum() == area.size == area.inside.size == 76
 
 
 @given(

@@ -139,7 +139,7 @@ def test_untouched_photos_raise_no_alarm_with_only_iso_100_calibrated(speed, qua
     results = [locate(resave(shot(seed, speed), quality), camera="low") for seed in range(60, 64)]
     assert not any(result.regions for result in results)
     assert speed == 100 or {result.predictor_iso for result in results} == {None}
-    assert speed > 100 or {result.verdict for result in results} == {"none-found"}
+    assert speed > 100 or not any("scan" in e.detectors for r in results for e in r.leads)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,8 @@ def test_untouched_photos_raise_no_alarm_with_only_iso_100_calibrated(speed, qua
 def test_dark_clipped_and_textured_areas_are_untestable(light, locate):
     lit = flat_scene(SHAPE, 20)
     lit[100:350, 100:400] = light
-    result = locate(shot(0, light=lit))
+    assert locate(shot(0, light=lit)).regions == ()
+    result = locate(shot(0, light=lit), detector="scan")
     assert result.verdict == "none-found"
     assert np.mean(mask_of(result)[120:330, 120:380] == 128) > 0.95
     assert not mask_of(result)[400:].any()
@@ -179,7 +180,8 @@ def test_photos_that_cannot_be_tested_are_inconclusive_and_still_get_pictures(lo
         np.zeros((1, 1)),
         np.zeros((2, 4000)),
     ):
-        result = locate(photo)
+        assert locate(photo).regions == ()
+        result = locate(photo, detector="scan")
         assert (result.verdict, result.regions) == ("inconclusive", ())
         np.testing.assert_array_equal(mask_of(result), np.full(photo.shape[:2], 128))
         assert cv2.imread(result.heatmap) is not None
@@ -249,7 +251,7 @@ def test_the_commands(cli, calibrated, tmp_path):
         "bare",
     )
     assert open_photo(forged["mask"]).shape == SHAPE
-    assert len(list((tmp_path / "out").iterdir())) == 6
+    assert len(list((tmp_path / "out").iterdir())) == 16
     assert cli("iso", photos[1], "--camera", "bare", "--json").lines[0]["inferred_iso"] == 100
     assert "strength" in cli("locate", photos[0], "--out", tmp_path / "out").stdout
     assert "50 for 100" in cli("iso", photos[1], "--camera", "bare").stdout

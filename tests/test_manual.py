@@ -10,6 +10,7 @@ import typer.main
 
 import tfforensics
 from tfforensics.cli import app
+from tfforensics.forgery.traces import TRACES
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(tfforensics.__file__).parent
@@ -183,6 +184,7 @@ def test_every_code_in_the_source_has_a_row(source_codes, code_rows):
 
 def test_every_inconclusive_code_and_caution_says_what_to_do(source_codes, code_rows):
     conclusive = {"fingerprint-found", "fingerprint-absent", "fingerprint-missing"}
+    conclusive |= {each.code for each in TRACES.values()}
     conclusive |= {"nothing-found", "measured", "reconstruction-error"}
     assert {key[1] for key in source_codes if not code_rows.get(key)} <= conclusive
 

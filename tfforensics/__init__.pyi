@@ -15,6 +15,7 @@ from .errors import UsageError as UsageError
 from .forgery.calibration import Calibration as Calibration
 from .forgery.calibration import CalibrationResult as CalibrationResult
 from .forgery.calibration import calibrate as calibrate
+from .forgery.layout import CopySource as CopySource
 from .forgery.layout import Region as Region
 from .forgery.locate import Localisation as Localisation
 from .forgery.locate import iter_locate as iter_locate
@@ -60,6 +61,7 @@ from .serving.deployment import export as export
 from .serving.deployment import serve as serve
 from .serving.running import ModelUse as ModelUse
 from .training.extractor import TrainedExtractor as TrainedExtractor
+from .training.splicing import TrainedDetector as TrainedDetector
 from .training.train import train as train
 
 __version__: str

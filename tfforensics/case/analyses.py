@@ -7,7 +7,6 @@ from typing import Any
 from tfforensics.arrays import Pixels, oriented
 from tfforensics.forgery import pictures
 from tfforensics.forgery.alterations import find_alterations
-from tfforensics.forgery.detectors import chosen_detectors
 from tfforensics.forgery.questioned import QuestionedPhoto
 from tfforensics.forgery.settings import LocateSettings
 from tfforensics.optics.detectors import LensReader
@@ -15,6 +14,7 @@ from tfforensics.optics.lens import analyse_lens
 from tfforensics.serving.running import Networks
 
 _PEAK_RADIUS = 12
+_MAP_SIDE = 400
 
 type Outcome = tuple[Any, dict[str, Pixels]]
 """An analysis's result, or None if it does not apply, and its pictures by their files' names."""
@@ -47,13 +47,14 @@ def _peak(questioned: QuestionedPhoto, methods: Methods) -> Outcome:
 
 
 def _alterations(questioned: QuestionedPhoto, methods: Methods) -> Outcome:
-    if not questioned.camera and all(d.needs_camera for d in chosen_detectors(methods.locating)):
-        return None, {}
-    found, layout = find_alterations(questioned, methods.locating)
+    found, layout, detections = find_alterations(questioned, methods.locating)
     orientation = questioned.photo.metadata.orientation
-    return found, {
-        "heatmap.jpg": oriented(pictures.heatmap(layout), orientation),
-        "overlay.jpg": pictures.overlay(layout, questioned.preview, orientation, found.caption),
+    maps = {"heatmap.jpg": pictures.heatmap(layout, detections)}
+    for name, each in detections.items():
+        maps[f"heatmap-{name}.jpg"] = pictures.detector_map(each, questioned.photo.shape, _MAP_SIDE)
+    overlay = pictures.overlay(layout, questioned.preview, orientation, found.caption)
+    return found, {n: oriented(each, orientation) for n, each in maps.items()} | {
+        "overlay.jpg": overlay
     }
 
 

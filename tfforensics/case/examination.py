@@ -77,7 +77,7 @@ class Examiner:
     ) -> None:
         self.networks = Networks(server)
         self.identifier = Identifier.of(Gallery(Library(library)), turns, extractor, search)
-        locating = LocateSettings("scan", "inferred", BETA, P0, extractor)
+        locating = LocateSettings("all", "inferred", BETA, P0, extractor)
         self._methods = Methods(self.networks, locating, LensReader())
 
     def examine(self, photo: Photo) -> Examination:

@@ -13,14 +13,25 @@ from tfforensics.cli.output import note, print_json, progress_bars, say
 
 def train(
     method: Annotated[
-        Literal["cae", "vae", "mandelli", "kirchner", "lukas", "extractor", "lens-cae", "lens-vae"],
+        Literal[
+            "cae",
+            "vae",
+            "mandelli",
+            "kirchner",
+            "lukas",
+            "extractor",
+            "lens-cae",
+            "lens-vae",
+            "splicing",
+        ],
         Argument(help="What to train."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where the model and its logs go.")],
     data: Annotated[
         Path | None,
         Argument(
-            metavar="[DATA]", help="Holds a folder for each camera, or any photos for a lens model."
+            metavar="[DATA]",
+            help="A folder for each camera, or for lens-* and splicing any photos.",
         ),
     ] = None,
     head: Annotated[
@@ -41,7 +52,7 @@ def train(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model for `identify` or `lens`, or an extractor. Run it again to resume."""
+    """Train a model for `identify` or `lens`, or a shipped one again. Repeat it to resume."""
     with progress_bars() as progress:
         result = tfforensics.train(
             method,
@@ -61,6 +72,8 @@ def train(
         note(f"Error: {failure.path}: {failure.error}", "red")
     if isinstance(result, tfforensics.TrainedLensModel):
         summary = f"{result.photos} photos, {result.masked} of them with masks"
+    elif isinstance(result, tfforensics.TrainedDetector):
+        summary = f"{result.photos} photos"
     elif isinstance(result, tfforensics.TrainedExtractor):
         summary = f"{len(result.cameras)} real camera(s)"
     else:

@@ -6,6 +6,7 @@ from tfforensics.evaluate import (
     classifiers,
     copies,
     crowds,
+    edits,
     false_alarms,
     forgeries,
     identification,
@@ -20,7 +21,15 @@ from tfforensics.evaluate import (
     speeds,
     validation,
 )
-from tfforensics.evaluate.constants import alarms, distortion, levels, likelihood, limits, texture
+from tfforensics.evaluate.constants import (
+    alarms,
+    blind,
+    distortion,
+    levels,
+    likelihood,
+    limits,
+    texture,
+)
 from tfforensics.evaluate.results import Results
 from tfforensics.evaluate.study import Study
 
@@ -57,6 +66,8 @@ EXPERIMENTS = BY_DEFAULT | {
     "cluster": crowds.clusters,
     "index": crowds.index,
     "trained-models": classifiers.at_defaults,
+    "edits": edits.realistic,
+    "forgery-sets": edits.public_sets,
     "splices": localisation.splices,
     "untouched-tiles": false_alarms.in_tiles,
     "untouched-frames": false_alarms.in_frames,
@@ -67,6 +78,7 @@ EXPERIMENTS = BY_DEFAULT | {
     "lens-pooling": lens_measurement.pooling,
     "real-lenses": lens_measurement.real_lenses,
     "alarm-thresholds": alarms.refit,
+    "blind-constants": blind.refit,
     "texture-weights": texture.refit,
     "distortion-constants": distortion.refit,
     "likelihood-model": likelihood.refit,

@@ -9,7 +9,7 @@ from tfforensics.arrays import Pixels
 from tfforensics.evaluate.results import Results, Row, counted
 from tfforensics.evaluate.study import Study, read_rgb
 from tfforensics.evaluate.trials import locate_one
-from tfforensics.forgery import detector, layout
+from tfforensics.forgery import fusion, layout
 from tfforensics.simulate import save_jpeg
 
 
@@ -44,7 +44,7 @@ def in_frames(study: Study) -> Results:
 
 def _alarm(found: Any) -> Row:
     """A lead that is strong enough to be altered is displaced, or in a corner, and is left out."""
-    leads = [each for each in found.leads if each.strength < detector.ALTERED]
+    leads = [each for each in found.leads if each.strength < fusion.ALTERED]
     return {
         "photos": 1,
         "tested": found.testable_share > 0,

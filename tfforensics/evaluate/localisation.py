@@ -20,17 +20,15 @@ from tfforensics.simulate.forgeries import Forgery, forge
 
 _SETTINGS: dict[str, dict[str, str]] = {
     "default": {},
-    "wavelet": {"extractor": "wavelet"},
-    "uncalibrated": {"predictor": "self"},
+    "scan": {"detector": "scan"},
+    "wavelet": {"detector": "scan", "extractor": "wavelet"},
     "MRF": {"detector": "mrf"},
 }
-_KINDS: dict[str, dict[str, Any]] = {  # the options of `forge`
-    "blobs": {},
-    "strips": {"outline": "strip"},
-    "blobs of 128 px": {"size": 128},
-    "blobs of 400 px": {"size": 400},
-    "inpainted blobs": {"fill": "inpaint"},
-    "blobs at quality 90": {"jpeg_quality": 90},
+_CASES = {
+    "squares": ("default", "scan", "MRF"),
+    "blobs": ("default", "wavelet"),
+    "inpainted blobs": ("default", "wavelet"),
+    "untouched": ("default", "MRF"),
 }
 
 
@@ -84,30 +82,23 @@ def splices(study: Study) -> Results:
     forged = {path.parents[1].name for path in listed}
     queries = {unit.name: unit.paths("query") for unit in study.cameras()}
     references = {name: each for name, each in study.photos("reference").items() if name in forged}
-    spare = [paths[0] for name, paths in queries.items() if name not in forged]
-    donor = read_rgb(needed(spare, "it needs a camera that splices.csv does not list.")[0])
-    kinds = _KINDS | {"blobs from another camera": {"fill": donor}}
-    with (
-        study.temporary_library(references) as library,
-        study.temporary_library(references, extractor="learned") as learned,
-    ):
+    with study.temporary_library(references) as library:
         for camera, photos in references.items():
             unlisted = [each for each in queries[camera] if each not in listed]
-            for folder in (library, learned):
-                tfforensics.calibrate(camera, unlisted or photos, library=folder)
-        settings = _SETTINGS | {"learned fingerprint": {"library": learned}}
+            tfforensics.calibrate(camera, unlisted or photos, library=library)
         for number, path in enumerate(listed[: study.sizes.scaled(len(listed))]):
             photo, seed = read_rgb(path), study.seed + number
-            made = {kind: forge(photo, seed, **how) for kind, how in kinds.items()}
-            made["squares"] = moved_square(photo, squares[number])
-            cases = [(kind, "default") for kind in kinds]
-            cases += [("blobs", "wavelet"), ("inpainted blobs", "wavelet")]
-            cases += [(kind, setting) for kind in ("squares", "untouched") for setting in settings]
-            for kind, setting in cases:
-                options = {"camera": path.parents[1].name, "library": library, **settings[setting]}
+            made = {
+                "squares": moved_square(photo, squares[number]),
+                "blobs": forge(photo, seed),
+                "inpainted blobs": forge(photo, seed, fill="inpaint"),
+            }
+            for kind, settings in _CASES.items():
                 given, truth = astuple(made[kind]) if kind in made else (path, None)
-                row = located(study, given, truth, **options)
-                rows.append({"kind": kind, "setting": setting} | row)
+                for name in settings:
+                    options = {"camera": path.parents[1].name, "library": library}
+                    row = located(study, given, truth, **options, **_SETTINGS[name])
+                    rows.append({"kind": kind, "setting": name} | row)
     yield counted("splices", "locate, by kind of forgery", rows, "forgeries", quoted=True)
 
 

@@ -66,7 +66,7 @@ def resaved(pictures: ByCamera, quality: int) -> ByCamera:
     return {camera: [resave(p, quality) for p in photos] for camera, photos in pictures.items()}
 
 
-def read_rgb(path: Source) -> NDArray[np.uint8]:
+def read_rgb(path: Source | bytes) -> NDArray[np.uint8]:
     return open_photo(path).rgb().astype(np.uint8)
 
 

@@ -1,24 +1,27 @@
-"""Whether an identified photo was altered, with the reason in plain words."""
+"""Whether a photo was altered, with the reason in plain words."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from tfforensics.forgery.detectors import Detector, chosen_detectors
-from tfforensics.forgery.findings import Detection, Findings, merged
+import numpy as np
+
+from tfforensics._runtime.parallel import in_order
+from tfforensics.forgery.detection import Detection
+from tfforensics.forgery.detectors import chosen_detectors
+from tfforensics.forgery.fusion import Finding, fuse
 from tfforensics.forgery.layout import Layout, Region
 from tfforensics.forgery.questioned import QuestionedPhoto
 from tfforensics.forgery.settings import DetectorName, LocateSettings
+from tfforensics.forgery.traces import TRACES
 from tfforensics.photos import Photo
 from tfforensics.photos.header import Damage
 from tfforensics.prnu.geometry import Geometry
-from tfforensics.prnu.texture import cell_grid
 from tfforensics.results import Caution, PhotoResult, identity
 from tfforensics.serving.running import ModelUse
 
 AlterationVerdict = Literal["altered", "none-found", "inconclusive"]
 
 _CAPTIONS = {
-    "fingerprint-missing": "Altered: the camera's fingerprint is missing where marked in red.",
     "nothing-found": "No altered region was found.",
     "leads-only": "Inconclusive: untouched photos can have leads as weak as these.",
 }
@@ -42,8 +45,8 @@ class Alterations(PhotoResult):
         The camera that the photo matched, or that a part of it did.
     pce : float or None
         The score of that match.
-    detector : {"scan", "mrf"}
-        The detector that was asked for.
+    detector : str
+        The detector that was asked for, or ``"all"``.
     predictor_iso : int or None
         The calibrated ISO speed whose predictor was used.
     predictor_photos : int
@@ -55,7 +58,8 @@ class Alterations(PhotoResult):
     testable_share : float
         The share of the frame, from 0 to 1, that could be tested.
     smallest_region : int or None
-        The side, in pixels, of the smallest pasted square that is found nine times in ten.
+        The side, in pixels, of the smallest pasted square that the fingerprint alone finds nine
+        times in ten.
     extractor : str or None
         The extractor whose residual was tested.
     fingerprint : str or None
@@ -93,40 +97,38 @@ class Alterations(PhotoResult):
     @property
     def caption(self) -> str:
         untested = "Inconclusive: this photo could not be tested."
-        return _CAPTIONS.get(
-            self.code, "Altered where marked in red." if self.regions else untested
-        )
+        return "Altered where marked." if self.regions else _CAPTIONS.get(self.code, untested)
 
 
 def find_alterations(
     questioned: QuestionedPhoto, settings: LocateSettings
-) -> tuple[Alterations, Layout]:
+) -> tuple[Alterations, Layout, dict[str, Detection]]:
     """Run every detector that applies to a photo, and give the one verdict on what they found."""
     photo, match, speed = questioned.photo, questioned.match, questioned.iso
     detectors = chosen_detectors(settings)
-    detections = [_detection(each, questioned, settings) for each in detectors]
-    findings = merged([each.findings for each in detections])
-    layout = Layout(findings, photo.shape, questioned.turn)
-    sentences = [each.findings.doubt or each.reason for each in detections]
+    results = in_order(lambda each: each.run(questioned, settings), detectors)
+    detections = {each.name: found for each, found in zip(detectors, results, strict=True)}
+    every = list(detections.values())
+    findings, testable = fuse(detections), np.any([each.testable for each in every], axis=0)
+    layout = Layout(findings, testable, photo.shape)
+    obstacles = list(dict.fromkeys(each.obstacle for each in every if each.obstacle))
     if cause := _damage_that_explains(photo, layout):
-        sentences = [f"{cause.text} That can remove the fingerprint as editing does."]
-        findings = Findings.untestable(findings.regions.shape, cause.code, sentences[0])
-        layout = Layout(findings, photo.shape, questioned.turn)
-    if (damage := photo.header.damage()) and findings.code != damage.code:
+        obstacles = [Caution(cause.code, f"{cause.text} That can leave the traces of editing.")]
+        findings, layout = [], Layout([], np.zeros_like(testable), photo.shape)
+    verdict, code, first = _verdict(findings, layout, obstacles, bool(questioned.named))
+    sentences = [first, *(each.text for each in obstacles), *(each.note for each in every)]
+    if (damage := photo.header.damage()) and code != damage.code:
         sentences.append(damage.text)
-    sentences += [each.note for each in detections if each.note]
     if speed and (speed.exif_disagrees or (speed.votes and not speed.inferred_iso)):
         sentences.append(speed.reason)
-    codes = [
-        d.code for d, of in zip(detectors, detections, strict=True) if of.findings.altered().any()
-    ]
-    verdict, code = _verdict(findings, layout, codes)
-    partial = (Caution("partial", match.reason),) if match.code == "partial" else ()
-    by_camera = next((each for each in detections if each.fingerprint), detections[0])
+    cautions = [*match.cautions, *(c for each in every for c in each.cautions)]
+    cautions += [Caution("partial", match.reason)] * (match.code == "partial")
+    cautions += [each for each in obstacles if each.code != code]
+    by_camera = next((each for each in every if each.fingerprint), every[0])
     found = Alterations(
         **identity(photo),
         verdict=verdict,
-        reason=" ".join(sentences),
+        reason=" ".join(dict.fromkeys(filter(None, sentences))),
         regions=layout.regions,
         camera=match.scores[0].camera if questioned.camera else None,
         pce=match.scores[0].pce if questioned.camera else None,
@@ -136,34 +138,39 @@ def find_alterations(
         inferred_iso=speed.inferred_iso if speed else None,
         exif_disagrees=bool(speed and speed.exif_disagrees),
         testable_share=round(layout.testable_share(), 3),
-        smallest_region=findings.smallest_region,
+        smallest_region=None if cause else by_camera.smallest_region,
         extractor=by_camera.extractor,
         models=questioned.residuals.networks.used,
         geometry=questioned.geometry,
         code=code,
-        cautions=(*match.cautions, *partial, *(c for each in detections for c in each.cautions)),
+        cautions=tuple(cautions),
         leads=layout.leads,
         fingerprint=by_camera.fingerprint,
     )
-    return found, layout
+    return found, layout, {name: each for name, each in detections.items() if not each.obstacle}
 
 
-def _detection(
-    detector: Detector, questioned: QuestionedPhoto, settings: LocateSettings
-) -> Detection:
-    if detector.needs_camera and not questioned.camera:
-        doubt = f"Only a photo that matches a camera can be tested. {questioned.match.reason}"
-        return Detection(Findings.untestable(cell_grid(questioned.photo.shape), "no-camera", doubt))
-    return detector.detect(questioned, settings)
-
-
-def _verdict(findings: Findings, layout: Layout, codes: list[str]) -> tuple[AlterationVerdict, str]:
-    """Decide, given the `codes` of the detectors that found an altered region."""
-    if findings.code:
-        return "inconclusive", findings.code
-    if layout.regions:
-        return "altered", codes[0]
-    return ("inconclusive", "leads-only") if layout.leads else ("none-found", "nothing-found")
+def _verdict(
+    findings: list[Finding], layout: Layout, obstacles: list[Caution], named: bool
+) -> tuple[AlterationVerdict, str, str]:
+    """Return the verdict, its code and a sentence. `named` says that a camera was asked for."""
+    if regions := layout.regions:
+        traces = [suspect.trace for _, suspect in findings[0].suspects]
+        code = TRACES["fingerprint" if "fingerprint" in traces else traces[0]].code
+        share = sum(each.area for each in regions) / layout.mask.size
+        count = f"{len(regions)} region(s), {share:.1%} of the frame, seem to be altered."
+        return "altered", code, f"{count} The strongest: {regions[0].reason}"
+    for each in obstacles:
+        troubling = each.code == "mostly-missing" or (each.code == "no-camera" and named)
+        if troubling or not layout.testable_share():
+            return "inconclusive", each.code, each.text
+    if leads := layout.leads:
+        count = f"There are {len(leads)} lead(s), as untouched photos have too. The strongest: "
+        return "inconclusive", "leads-only", count + leads[0].reason
+    if not (share := layout.testable_share()):
+        return "inconclusive", "nothing-to-test", "No part of this photo could be tested."
+    text = f"No trace of editing was found in the {share:.0%} of the frame that could be tested."
+    return "none-found", "nothing-found", text
 
 
 def _damage_that_explains(photo: Photo, layout: Layout) -> Damage | None:
@@ -176,6 +183,6 @@ def _damage_that_explains(photo: Photo, layout: Layout) -> Damage | None:
     height, width = photo.shape
     bands = (each.y > _EDGE and each.width > _BAND * width for each in found)
     if (damage or not photo.header.checked) and any(bands):
-        text = "A band across the frame lacks the fingerprint, and this file's data may be damaged."
+        text = "A band across the frame stands out, and this file's data may be damaged."
         return Damage("damaged", text, height)
     return None

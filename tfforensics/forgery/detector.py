@@ -1,10 +1,7 @@
-"""The default detector: a scan decides whether a region is altered, then a cut finds its edge."""
-
-from collections.abc import Sequence
+"""The fingerprint's detector: a scan finds a region that lacks it, and a cut its edge."""
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from tfforensics.arrays import Doubles, Floats, Mask
@@ -12,6 +9,7 @@ from tfforensics.forgery.cells import Cells
 from tfforensics.forgery.cut import minimum_cut
 from tfforensics.forgery.expectation import CellCorrelations
 from tfforensics.forgery.findings import Findings, components
+from tfforensics.forgery.fusion import ALTERED
 from tfforensics.forgery.reach import findable_side
 from tfforensics.forgery.scan import scan
 from tfforensics.prnu.fingerprint import CLIPPED
@@ -19,12 +17,9 @@ from tfforensics.prnu.texture import CELL
 
 THRESHOLD = 2.9
 """The strength from which a region is a lead."""
-ALTERED = 6.0
-"""The strength from which it is altered. ``benchmarks/false_alarms.py`` measures what sets it."""
 
 UNCALIBRATED_MARGIN = 0.6  # more is needed where nothing checks the photo's own prediction
 WEIGHTED_MARGIN = 0.3  # holds false alarms to 3% against learned fingerprints too
-_IN_A_CORNER = 2  # times the strength is needed where phones' lens correction moves pixels most
 _MOST_REGIONS = 20
 _MOST_OF_THE_FRAME = 0.6
 _FAINTEST = 160.0  # the expected PCE below which no part of a photo can be tested
@@ -83,18 +78,8 @@ def detect(
     suspicion = _suspicion(seen, expected * testable)
     side = findable_side(expected_pce, testable, ALTERED)
     regions *= testable
-    weak = leads(regions, strengths)
-    return Findings(regions, tuple(strengths), testable, suspicion, side, leads=weak)
-
-
-def leads(regions: NDArray[np.int32], strengths: Sequence[float]) -> frozenset[int]:
-    """Return the numbers of the regions that are too weak to be called altered."""
-    cornered = np.intersect1d(regions[[0, -1]], regions[:, [0, -1]])
-    return frozenset(
-        label
-        for label, strength in enumerate(strengths, start=1)
-        if round(strength, 1) < ALTERED * (_IN_A_CORNER if label in cornered else 1)
-    )
+    evidence = seen * expected * testable, expected_pce
+    return Findings(regions, tuple(strengths), testable, suspicion, side, evidence=evidence)
 
 
 def _testable(expected: Floats, cells: Cells) -> Mask:

@@ -6,23 +6,33 @@ from functools import partial
 
 import numpy as np
 
-from tfforensics.arrays import Doubles
+from tfforensics.arrays import Doubles, Floats, Mask, Shape, turned
 from tfforensics.forgery import detector, mrf
+from tfforensics.forgery.areas import Area
+from tfforensics.forgery.detection import Detection, Suspect
 from tfforensics.forgery.displacement import is_displaced
-from tfforensics.forgery.findings import Detection, Findings
-from tfforensics.forgery.layout import Layout
+from tfforensics.forgery.findings import Findings
+from tfforensics.forgery.fusion import ALTERED
 from tfforensics.forgery.measuring import measure_cells
 from tfforensics.forgery.predictor import Blocks, Predictor, block_features
 from tfforensics.forgery.questioned import QuestionedPhoto
+from tfforensics.forgery.scan import log_odds_absent
 from tfforensics.forgery.settings import LocateSettings
 from tfforensics.library import CalibrationPhoto, Camera, Fingerprint, Training
 from tfforensics.library.extractors import weights_of
 from tfforensics.library.iso_groups import ADVISED_PHOTOS, iso_groups, within_a_stop
 from tfforensics.prnu import Extractor
 from tfforensics.prnu.fingerprint import evidence, weigh
+from tfforensics.prnu.texture import CELL
 from tfforensics.results import Caution
 
 _UNCONTROLLED = "The MRF is for comparison, and does not control false alarms."
+_IN_A_CORNER = 2  # times the strength is needed where phones' lens correction moves pixels most
+_CORNERED = "It lies in a corner, where a phone's lens correction moves the fingerprint most."
+_DISPLACED = (
+    "The fingerprint is there, a few pixels from its place, as after a camera's stabilisation or "
+    "lens correction, or a warp."
+)
 
 
 def by_scan(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
@@ -30,35 +40,48 @@ def by_scan(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
     read = _Reading.of(questioned, settings)
     weighted, step = read.extractor == "learned", questioned.photo.header.jpeg_step
     findings = detector.detect(read.cells, read.calibration, jpeg_step=step, weighted=weighted)
-    moved, remark = read.displaced(findings), ""
-    findings = replace(findings, leads=findings.leads | moved)
-    if moved:
-        remark = (
-            f"In {len(moved)} lead(s) the fingerprint is there, a few pixels from its place, as "
-            "after a camera's stabilisation or lens correction, or a warp. "
-        )
-    layout, side = (
-        Layout(findings, questioned.photo.shape, questioned.turn),
-        findings.smallest_region,
-    )
+    doubts = dict.fromkeys(cornered(findings), _CORNERED)
+    doubts |= dict.fromkeys(read.displaced(findings), _DISPLACED)
+    side = findings.smallest_region
     sizes = (
-        f"a pasted square of {side} px a side is found nine times in ten"
+        f"it alone finds a pasted square of {side} px a side nine times in ten"
         if side
-        else "a change of any size may be missed"
+        else "it may miss a change of any size"
     )
-    tested = f"{layout.testable_share():.0%} of the frame could be tested, where {sizes}."
-    return read.detection(findings, layout, remark + tested)
+    tested = f"could be tested in {findings.testable.mean():.0%} of the frame, where {sizes}."
+    return read.detection(findings, doubts, tested)
 
 
 def by_mrf(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
-    """Run the published Bayesian MRF."""
+    """Run the published Bayesian MRF. Whatever it marks is altered."""
     read = _Reading.of(questioned, settings)
     blocks = Blocks.of(block_features(read.luma), read.cells)
     predictor = Predictor.fit(blocks.moments() if read.calibration is None else read.calibration)
     findings = mrf.detect(blocks, predictor, beta=settings.beta, p0=settings.p0)
-    layout = Layout(findings, questioned.photo.shape, questioned.turn)
-    found = read.detection(findings, layout, "This detector does not control false alarms.")
-    return replace(found, cautions=(*found.cautions, Caution("uncontrolled", _UNCONTROLLED)))
+    found = read.detection(findings, {}, "was tested by the MRF.")
+    return replace(
+        found,
+        suspects=tuple(replace(s, strength=max(s.strength, ALTERED)) for s in found.suspects),
+        cautions=(*found.cautions, Caution("uncontrolled", _UNCONTROLLED)),
+    )
+
+
+def cornered(findings: Findings) -> list[int]:
+    """Return the numbers of the regions that lie in a corner, and are too weak to count there."""
+    labels = np.intersect1d(findings.regions[[0, -1]], findings.regions[:, [0, -1]]).tolist()
+    strong = _IN_A_CORNER * ALTERED
+    return [each for each in labels if each and round(findings.strengths[each - 1], 1) < strong]
+
+
+def stored_area(cells: Mask, shape: Shape, turn: int) -> Area:
+    """Take cells on the fingerprint's grid to the pixels of a photo that `turn` laid on it."""
+    heights, widths = (np.diff(np.r_[0:side:CELL, side]) for side in shape[:: (-1) ** (turn % 2)])
+    for _ in range(-turn % 4):
+        heights, widths = widths[::-1], heights
+    part = Area.of(turned(cells, -turn))
+    rows, columns = part.box
+    inside = part.inside.repeat(widths[columns], axis=1).repeat(heights[rows], axis=0)
+    return Area(int(heights[: part.top].sum()), int(widths[: part.left].sum()), inside)
 
 
 class _Reading:
@@ -114,11 +137,23 @@ class _Reading:
         laid = geometry.lay(pattern, signal.shape[:2]) if geometry else pattern
         return {each for each in labels if is_displaced(signal, laid, findings.regions == each)}
 
-    def detection(self, findings: Findings, layout: Layout, remark: str) -> Detection:
+    def detection(self, findings: Findings, doubts: dict[int, str], remark: str) -> Detection:
+        shape, turn = self._questioned.photo.shape, self._questioned.turn
+        suspects = [
+            Suspect("fingerprint", stored_area(cells, shape, turn), strength, None, doubts.get(n))
+            for n, strength in enumerate(findings.strengths, start=1)
+            if (cells := findings.regions == n).any()
+        ]
+        maps = [turned(each, -turn) for each in findings.evidence or ()]
+        tested = f"The fingerprint of {self._camera.name} {remark} {self._note()}"
         return Detection(
-            findings,
-            reason=f"{_finding(self._camera.name, layout)} {remark}",
-            note=self._note(),
+            tuple(suspects),
+            turned(findings.testable, -turn),
+            turned(findings.suspicion, -turn),
+            partial(_odds_absent, maps) if maps else None,
+            note="" if findings.code else tested,
+            obstacle=Caution(findings.code, findings.doubt or "") if findings.code else None,
+            smallest_region=findings.smallest_region,
             cautions=self._cautions(),
             predictor_iso=self._speed,
             predictor_photos=len(self._chosen),
@@ -148,19 +183,9 @@ class _Reading:
         return (Caution("stale-predictor", text),) if stale else ()
 
 
-def _finding(camera: str, layout: Layout) -> str:
-    if regions := layout.regions:
-        share = sum(region.area for region in regions) / (layout.shape[0] * layout.shape[1])
-        return (
-            f"The fingerprint of {camera} is missing from {len(regions)} region(s), "
-            f"{share:.1%} of the frame."
-        )
-    if layout.leads:
-        return (
-            f"The fingerprint of {camera} is faint in {len(layout.leads)} region(s), but in a way "
-            "that untouched photos show too. These are leads, and no finding."
-        )
-    return f"No region was found to lack the fingerprint of {camera}."
+def _odds_absent(maps: list[Floats], area: Area) -> float:
+    cross, expected_pce = (area.sampled(each, CELL).sum(keepdims=True) for each in maps)
+    return float(log_odds_absent(cross, expected_pce)[0])
 
 
 def _extractor(settings: LocateSettings, camera: Camera, fingerprint: Fingerprint) -> Extractor:

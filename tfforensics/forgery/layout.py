@@ -1,21 +1,43 @@
-"""From a detector's cells, on the fingerprint's grid, to the pixels of the stored photo."""
+"""The findings as a mask on the stored photo, and as a list of regions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tfforensics.arrays import Shape, turned
-from tfforensics.forgery.findings import Findings
+from tfforensics.arrays import Mask, Shape
+from tfforensics.forgery.areas import Area
+from tfforensics.forgery.fusion import Finding
+from tfforensics.forgery.traces import TRACES
 from tfforensics.prnu.texture import CELL
 
-ALTERED, UNTESTABLE, LEAD, CONSISTENT = 255, 128, 64, 0
+ALTERED, SOURCE, UNTESTABLE, LEAD, CONSISTENT = 255, 192, 128, 64, 0
+
+
+@dataclass(frozen=True)
+class CopySource:
+    """The bounding box, in stored pixels, of the part that a region repeats.
+
+    Attributes
+    ----------
+    x, y : int
+        The left and top.
+    width, height : int
+        The size.
+    certain : bool
+        Whether this is known to be the original. If not, it may be the copy.
+    """
+
+    x: int
+    y: int
+    width: int
+    height: int
+    certain: bool
 
 
 @dataclass(frozen=True)
 class Region:
-    """A part of a photo in which the camera's fingerprint seems to be missing.
+    """A part of a photo that seems to have been altered.
 
     Coordinates are those of the stored pixels, before any EXIF orientation is applied.
 
@@ -28,8 +50,14 @@ class Region:
     area : int
         The number of pixels in the region itself.
     strength : float
-        The natural logarithm of the odds that the fingerprint is absent. The default detector
-        corrects it for the number of regions that were tried.
+        The evidence, on a natural log scale: about 1 in 20 untouched photos reaches 3, and 1 in
+        200 or fewer reaches 6.
+    detectors : tuple of str
+        The detectors that found it, the strongest first.
+    reason : str
+        What they saw, and what else could cause that.
+    source : CopySource or None
+        The part that it repeats, if it is a copy.
     """
 
     x: int
@@ -38,46 +66,63 @@ class Region:
     height: int
     area: int
     strength: float
+    detectors: tuple[str, ...]
+    reason: str
+    source: CopySource | None
 
 
 class Layout:
-    """A detector's findings, rotated from the fingerprint's grid back onto the stored photo.
+    """The `mask` of a photo of this `shape`, with the `regions` and the `leads` that it shows."""
 
-    `shape` is the stored photo's, and `turn` the quarter turns that aligned it with the
-    fingerprint.
-    """
-
-    def __init__(self, findings: Findings, shape: Shape, turn: int) -> None:
-        aligned = shape[::-1] if turn % 2 else shape
-        heights, widths = (np.diff(np.r_[0:side:CELL, side]) for side in aligned)
-        for _ in range(-turn % 4):
-            heights, widths = widths[::-1], heights
-        self.shape, self._heights, self._widths = shape, heights, widths
-        self._strengths = [round(each, 1) for each in findings.strengths]
-        self._labels = turned(findings.regions, -turn)
-        self.suspicion = turned(findings.suspicion, -turn)
-        rest = np.where(turned(findings.testable, -turn), CONSISTENT, UNTESTABLE)
-        marks = np.where(turned(findings.altered(), -turn), ALTERED, LEAD)
-        self.states = np.where(self._labels > 0, marks, rest).astype(np.uint8)
-        self.regions, self.leads = map(self._find_regions, (ALTERED, LEAD))
-
-    def mask(self) -> NDArray[Any]:
-        return self.states.repeat(self._widths, axis=1).repeat(self._heights, axis=0)
+    def __init__(self, findings: Sequence[Finding], testable: Mask, shape: Shape) -> None:
+        rest = np.where(testable, np.uint8(CONSISTENT), np.uint8(UNTESTABLE))
+        self.mask = rest.repeat(CELL, axis=1)[:, : shape[1]].repeat(CELL, axis=0)[: shape[0]]
+        altered = [each for each in findings if each.altered]
+        self.regions = tuple(
+            filter(None, (self._draw(e, SOURCE if e.interchangeable else ALTERED) for e in altered))
+        )
+        for source in (each.source for each in altered if each.source):
+            self._paint(source, SOURCE)
+        weak = (self._draw(each, LEAD) for each in findings if not each.altered)
+        self.leads = tuple(filter(None, weak))
 
     def testable_share(self) -> float:
-        return float(
-            self._heights @ (self.states != UNTESTABLE) @ self._widths / np.prod(self.shape)
+        return 1 - float(np.count_nonzero(self.mask == UNTESTABLE)) / self.mask.size
+
+    def _paint(self, area: Area, state: int) -> Area:
+        """Paint what no stronger finding has taken, and return that."""
+        place = self.mask[area.box]
+        free = area.inside & ((place == CONSISTENT) | (place == UNTESTABLE))
+        place[free] = state
+        return Area.of(free, area.top, area.left)
+
+    def _draw(self, finding: Finding, state: int) -> Region | None:
+        taken = self.mask[finding.area.box][finding.area.inside]
+        if state == LEAD and np.mean((taken == ALTERED) | (taken == SOURCE)) > 0.5:
+            return None
+        area, source = self._paint(finding.area, state), finding.source
+        if not area.size:
+            return None
+        if source and state == LEAD:
+            self._paint(source, LEAD)
+        return Region(
+            *_bounds(area),
+            area=area.size,
+            strength=finding.strength,
+            detectors=tuple(name for name, _ in finding.suspects),
+            reason=_reason(finding),
+            source=CopySource(*_bounds(source), not finding.interchangeable) if source else None,
         )
 
-    def _find_regions(self, state: int) -> tuple[Region, ...]:
-        """List the regions in this state, strongest first."""
-        tops, lefts = (np.r_[0, np.cumsum(sizes)] for sizes in (self._heights, self._widths))
-        found = []
-        for label, strength in enumerate(self._strengths, start=1):
-            rows, columns = np.nonzero((self._labels == label) & (self.states == state))
-            if len(rows):
-                x, y = int(lefts[columns.min()]), int(tops[rows.min()])
-                width, height = int(lefts[columns.max() + 1]) - x, int(tops[rows.max() + 1]) - y
-                area = int(self._heights[rows] @ self._widths[columns])
-                found.append(Region(x, y, width, height, area, strength))
-        return tuple(sorted(found, key=lambda region: -region.strength))
+
+def _bounds(area: Area) -> tuple[int, int, int, int]:
+    height, width = area.inside.shape
+    return int(area.left), int(area.top), width, height
+
+
+def _reason(finding: Finding) -> str:
+    suspects = [each for _, each in finding.suspects]
+    sentences = [TRACES[each.trace].seen for each in suspects]
+    sentences += ["Which of the two is the copy cannot be told."] * finding.interchangeable
+    sentences += [each.doubt or TRACES[each.trace].otherwise for each in suspects]
+    return " ".join(dict.fromkeys(sentences))

@@ -1,12 +1,13 @@
 """Where a photo was altered."""
 
 import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from tfforensics._runtime.parallel import in_order
+from tfforensics.arrays import Pixels
 from tfforensics.batches.batch import Progress, Step, each_photo, listed
 from tfforensics.batches.outputs import output_folder, output_stem, save_picture
 from tfforensics.batches.resuming import resumable
@@ -25,22 +26,25 @@ from tfforensics.serving.running import Networks, Remote
 
 @dataclass(frozen=True)
 class Localisation(Alterations):
-    """The result of `locate` for one photo: the fields of `Alterations`, and its three pictures.
+    """The result of `locate` for one photo: the fields of `Alterations`, and its pictures.
 
     Attributes
     ----------
     mask : str
-        The path of a PNG on the stored grid: 255 is altered, 64 a lead, 128 untestable and 0
-        consistent.
+        The path of a PNG on the stored grid: 255 is altered, 192 the source of a copy (or both,
+        where they cannot be told apart), 64 a lead, 128 untestable and 0 consistent.
     heatmap : str
-        The path of a picture that is blue where the fingerprint shows, and red where it does not.
+        The path of a picture that is blue where the photo looks untouched, and red where not.
     overlay : str
         The path of the photo with the findings drawn on it.
+    maps : dict of str to str
+        The path of a heat map of each detector that ran, by its name.
     """
 
     mask: str
     heatmap: str
     overlay: str
+    maps: dict[str, str]
 
 
 def iter_locate(
@@ -52,7 +56,7 @@ def iter_locate(
     turns: bool = True,
     extractor: ExtractorChoice = "auto",
     search: bool = False,
-    detector: DetectorName = "scan",
+    detector: DetectorName = "all",
     predictor: PredictorChoice = "inferred",
     beta: float = BETA,
     p0: float = P0,
@@ -60,18 +64,19 @@ def iter_locate(
     resume: bool = False,
     progress: Progress | None = None,
 ) -> Iterator[Localisation | Failure]:
-    """Find the regions of each photo that lack its camera's fingerprint.
+    """Find the regions of each photo that were pasted in, copied or removed.
 
-    The correlation with the fingerprint is measured in small cells, and compared with the one that
-    a predictor for the photo's ISO speed expects there [1]_. `locate` returns a list, and
-    `iter_locate` yields the same results as they come.
+    Four detectors need no camera: they look for copies, foreign texture, foreign compression and
+    missing noise. Where the photo matches an enrolled camera, a fifth looks for regions that lack
+    its fingerprint, as a predictor for the ISO speed expects it [1]_. All share one budget of false
+    alarms. `locate` returns a list, and `iter_locate` yields the same results as they come.
 
     Parameters
     ----------
     photos : path, bytes, image, array, or several of them
         The photos, or folders of them.
     out : path
-        The folder for each photo's mask, heat map and overlay.
+        The folder for each photo's mask, heat maps and overlay.
     camera : str, optional
         The enrolled camera to test against. By default it is identified first.
     library : path, optional
@@ -83,8 +88,9 @@ def iter_locate(
         predictors are calibrated.
     search : bool
         Also look for the fingerprint in crops off the centre, as `identify` does.
-    detector : {"scan", "mrf"}
-        The default detectors, or for comparison the published Bayesian Markov random field [2]_.
+    detector : {"all", "copy-move", "scan", "learned", "compression", "noise", "mrf"}
+        All the detectors, or one alone. ``"scan"`` is the fingerprint's. ``"mrf"`` is the published
+        Bayesian Markov random field [2]_, and runs only when it is named.
     predictor : {"inferred", "mixed", "self"} or int
         The predictor of the inferred ISO speed. For comparison: one mixed from all speeds, one from
         the photo alone, or that of a given speed.
@@ -131,7 +137,7 @@ def iter_locate(
         if resume
         else None,
         partial(each_photo, work),
-        lambda done: all(map(os.path.exists, (done.mask, done.heatmap, done.overlay))),
+        _is_on_disk,
     )
     return Step(progress, "Locating", len(sources)).count(results)
 
@@ -139,19 +145,27 @@ def iter_locate(
 locate = listed(iter_locate, "locate")
 
 
+def _is_on_disk(done: Localisation) -> bool:
+    return all(map(os.path.exists, (done.mask, done.heatmap, done.overlay, *done.maps.values())))
+
+
 def _locate(
     identifier: Identifier, settings: LocateSettings, networks: Networks, out: Path, photo: Photo
 ) -> Localisation:
     questioned = QuestionedPhoto(photo, identifier, networks)
-    found, layout = find_alterations(questioned, settings)
-    with ThreadPoolExecutor(1) as aside:
-        stem = output_stem(out, photo)
-        mask = aside.submit(save_picture, f"{stem}-mask.png", layout.mask())
-        heatmap = aside.submit(save_picture, f"{stem}-heatmap.png", pictures.heatmap(layout))
-        drawn = pictures.overlay(
-            layout, questioned.preview, photo.metadata.orientation, found.caption
-        )
-        overlay = save_picture(f"{stem}-overlay.jpg", drawn)
-    return Localisation(
-        **vars(found), mask=mask.result(), heatmap=heatmap.result(), overlay=overlay
+    found, layout, detections = find_alterations(questioned, settings)
+    stem, orientation = output_stem(out, photo), photo.metadata.orientation
+    drawings: dict[str, Callable[[], Pixels]] = {
+        "mask.png": lambda: layout.mask,
+        "heatmap.png": partial(pictures.heatmap, layout, detections),
+        "overlay.jpg": partial(
+            pictures.overlay, layout, questioned.preview, orientation, found.caption
+        ),
+    }
+    for name, each in detections.items():
+        drawings[f"heatmap-{name}.png"] = partial(pictures.detector_map, each, photo.shape)
+    mask, heatmap, overlay, *maps = in_order(
+        lambda name: save_picture(f"{stem}-{name}", drawings[name]()), drawings
     )
+    named = dict(zip(detections, maps, strict=True))
+    return Localisation(**vars(found), mask=mask, heatmap=heatmap, overlay=overlay, maps=named)

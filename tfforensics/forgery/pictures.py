@@ -1,15 +1,18 @@
-"""The heat map and the overlay, as RGB arrays of at most 1600 px a side."""
+"""The heat maps and the overlay, as RGB arrays of at most 1600 px a side."""
+
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
-from tfforensics.arrays import Pixels, Shape, oriented
-from tfforensics.forgery.layout import ALTERED, LEAD, UNTESTABLE, Layout
+from tfforensics.arrays import Floats, Mask, Pixels, Shape, oriented
+from tfforensics.forgery.detection import Detection
+from tfforensics.forgery.layout import ALTERED, LEAD, SOURCE, UNTESTABLE, Layout
 
 _LONGEST = 1600
 _RED, _GREY, _WHITE = (230, 30, 40), (128, 128, 128), (255, 255, 255)
-_BLUE, _AMBER = (60, 110, 190), (240, 170, 0)
-_LEGEND_WIDTH = 760
+_BLUE, _AMBER, _GREEN = (60, 110, 190), (240, 170, 0), (0, 160, 110)
+_LEGEND_WIDTH = 800
 
 
 def preview(rgb: Pixels) -> Pixels:
@@ -21,30 +24,49 @@ def preview(rgb: Pixels) -> Pixels:
     return cv2.resize(rgb, size).astype(np.uint8, copy=False)
 
 
-def heatmap(layout: Layout) -> Pixels:
-    """Colour the stored grid: blue has the fingerprint, red lacks it, grey cannot be tested."""
+def heatmap(layout: Layout, detections: Mapping[str, Detection]) -> Pixels:
+    """Colour the stored grid by the mean of the detectors' maps, with the findings on top."""
+    size = _size(layout.mask.shape[:2])
+    states = cv2.resize(layout.mask, size, interpolation=cv2.INTER_NEAREST)
+    votes = sum((each.testable for each in detections.values()), np.zeros((1, 1), np.float32))
+    total = sum((each.suspicion * each.testable for each in detections.values()), 0 * votes)
+    mean = cv2.resize(total / np.maximum(votes, 1), size, interpolation=cv2.INTER_NEAREST)
+    least = np.zeros(256, np.float32)
+    least[[LEAD, SOURCE, ALTERED]] = 0.7, 0.8, 1
+    return _coloured(np.maximum(mean, least[states.astype(np.uint8)]), states != UNTESTABLE)
+
+
+def detector_map(detection: Detection, shape: Shape, longest: int = _LONGEST) -> Pixels:
+    colours = _coloured(detection.suspicion, detection.testable)
+    return cv2.resize(colours, _size(shape, longest), interpolation=cv2.INTER_NEAREST)
+
+
+def _coloured(suspicion: Pixels | Floats, testable: Mask) -> Pixels:
+    """Blue looks untouched, red looks altered, and grey cannot be tested."""
     anchors = np.array([_BLUE, (245, 240, 225), _RED])
-    channels = [np.interp(layout.suspicion, (0, 0.5, 1), channel) for channel in anchors.T]
-    colours = np.dstack(channels).astype(np.uint8)
-    colours[layout.states == UNTESTABLE] = _GREY
-    return cv2.resize(colours, _size(layout.shape), interpolation=cv2.INTER_NEAREST)
+    scale = [np.interp(np.arange(256), (0, 127, 254), channel) for channel in anchors.T]
+    palette = np.dstack(scale).astype(np.uint8)
+    palette[0, 255] = _GREY
+    steps = np.where(testable, (suspicion * 254).astype(np.uint8), np.uint8(255))
+    return cv2.LUT(cv2.merge([steps] * 3), palette)
 
 
 def overlay(layout: Layout, small: Pixels, orientation: int, caption: str) -> Pixels:
     """Draw the findings on a `preview`, the way up that viewers show it, above a legend."""
-    size = _size(layout.shape)
-    states = oriented(cv2.resize(layout.states, size, interpolation=cv2.INTER_NEAREST), orientation)
+    shape = layout.mask.shape
+    size = _size(shape[:2])
+    states = oriented(cv2.resize(layout.mask, size, interpolation=cv2.INTER_NEAREST), orientation)
     picture = oriented(small, orientation).copy()
     _shade(picture, states)
-    for state, colour in ((LEAD, _AMBER), (ALTERED, _RED)):
+    for state, colour in ((LEAD, _AMBER), (SOURCE, _GREEN), (ALTERED, _RED)):
         inside = (states == state).astype(np.uint8)
         outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(picture, outlines, -1, _WHITE, 5)
         cv2.drawContours(picture, outlines, -1, colour, 3)
     for number, region in enumerate(layout.regions, start=1):
         spot = np.zeros(size[::-1], np.uint8)
-        row = int((region.y + region.height / 2) * size[1] / layout.shape[0])
-        column = int((region.x + region.width / 2) * size[0] / layout.shape[1])
+        row = int((region.y + region.height / 2) * size[1] / shape[0])
+        column = int((region.x + region.width / 2) * size[0] / shape[1])
         spot[row, column] = 1
         x, y = cv2.minMaxLoc(oriented(spot, orientation))[3]
         cv2.circle(picture, (x, y), 17, _RED, -1, cv2.LINE_AA)
@@ -55,11 +77,12 @@ def overlay(layout: Layout, small: Pixels, orientation: int, caption: str) -> Pi
 
 
 def _shade(picture: Pixels, states: Pixels) -> None:
-    """Tint altered pixels red and leads amber, and hatch the untestable ones."""
+    """Tint altered pixels red, sources green and leads amber, and hatch the untestable ones."""
     rows, columns = (np.arange(side, dtype=np.uint8) for side in states.shape)
     stripes = (rows[:, None] + columns) % 16 < 4
     for where, colour, opacity in (
         (states == ALTERED, _RED, 0.35),
+        (states == SOURCE, _GREEN, 0.25),
         (states == LEAD, _AMBER, 0.2),
         ((states == UNTESTABLE) & stripes, _BLUE, 0.7),
     ):
@@ -71,9 +94,10 @@ def _legend(width: int, caption: str) -> Pixels:
     legend = np.full((84, width, 3), 255, np.uint8)
     states = np.zeros(legend.shape[:2], np.uint8)
     for left, state, text in (
-        (12, ALTERED, "fingerprint missing"),
-        (300, LEAD, "weak lead"),
-        (490, UNTESTABLE, "cannot be tested"),
+        (12, ALTERED, "altered"),
+        (160, SOURCE, "source or twin"),
+        (390, LEAD, "weak lead"),
+        (570, UNTESTABLE, "not testable"),
     ):
         states[48:72, left : left + 40] = state
         _write(legend, text, left + 50, 67)
@@ -86,7 +110,7 @@ def _write(picture: Pixels, text: str, x: int, y: int, colour: tuple[int, ...] =
     cv2.putText(picture, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, 1, cv2.LINE_AA)
 
 
-def _size(shape: Shape) -> tuple[int, int]:
+def _size(shape: Shape, longest: int = _LONGEST) -> tuple[int, int]:
     """Return the pictures' width and height."""
-    scale = min(1, _LONGEST / max(shape))
+    scale = min(1, longest / max(shape))
     return max(1, round(shape[1] * scale)), max(1, round(shape[0] * scale))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from tfforensics.forgery import pictures
+from tfforensics.forgery.blind.picture import Picture
 from tfforensics.identification.identify import Identifier
 from tfforensics.identification.residuals import Residuals
 from tfforensics.isospeed.inference import IsoInference, infer_iso
@@ -18,6 +19,8 @@ class QuestionedPhoto:
     ----------
     rgb, preview : ndarray
         The pixels on the stored grid, at full size and at the size of the pictures.
+    picture : Picture
+        What the detectors that need no camera read.
     residuals : Residuals
         The luma and the noise residuals.
     match : Identification
@@ -26,18 +29,22 @@ class QuestionedPhoto:
         Where the best score lies, if any camera was compared.
     camera : Camera or None
         The camera that the photo matched, or that a part of it did, since the rest may be foreign.
+    named : str or None
+        The one camera that the photo was to be tested against, if the caller named one.
     geometry : Geometry or None
         Where the photo lies in that camera's frame, if it is cropped, resized or mirrored.
     turn : int
-        The quarter turns that lay the photo on the fingerprint. Detectors answer on that grid.
+        The quarter turns that lay the photo on the fingerprint.
     iso : IsoInference or None
         The ISO speed. It needs a camera, and a photo whose noise no resizing has changed.
     """
 
     def __init__(self, photo: Photo, identifier: Identifier, networks: Networks) -> None:
         self.photo, self.library = photo, identifier.gallery.library
+        self.named = identifier.gallery.only
         luma, self.rgb = photo.luma_and_rgb()
         self.preview = pictures.preview(self.rgb)
+        self.picture = Picture.of(luma, self.rgb, photo.header.compression)
         self.residuals = Residuals(photo, networks, luma=luma, keep=True)
         self.match, self.placement, _ = identifier.identify(self.residuals)
         score = self.match.scores[0] if self.match.camera or self.match.code == "partial" else None

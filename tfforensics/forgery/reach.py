@@ -13,7 +13,7 @@ from tfforensics.prnu.texture import CELL
 USUALLY = 0.9
 KEPT = 0.25
 """The share of a place's expected PCE that is assumed to remain once foreign content is pasted
-there. ``benchmarks/false_alarms.py --plant`` checks the sizes that follow from it."""
+there. The experiment ``untouched-frames`` checks the sizes that follow from it."""
 
 _STEP = 2 ** (1 / 4)
 _SLACK = 4  # cells, so that one of the scan's shapes lies wholly inside

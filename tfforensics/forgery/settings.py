@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from tfforensics.errors import UsageError
 from tfforensics.prnu import ExtractorChoice
@@ -10,7 +10,7 @@ from tfforensics.prnu import ExtractorChoice
 BETA = 96.0
 P0 = 0.01
 
-DetectorName = Literal["scan", "mrf"]
+DetectorName = Literal["all", "copy-move", "scan", "learned", "compression", "noise", "mrf"]
 type PredictorChoice = Literal["inferred", "mixed", "self"] | int
 
 
@@ -23,8 +23,8 @@ class LocateSettings:
     extractor: ExtractorChoice
 
     def __post_init__(self) -> None:
-        if self.detector not in ("scan", "mrf"):
-            raise UsageError(f"The detector is scan or mrf, not {self.detector!r}.")
+        if self.detector not in (names := get_args(DetectorName)):
+            raise UsageError(f"The detector is one of {', '.join(names)}, not {self.detector!r}.")
         speed = isinstance(self.predictor, int) and self.predictor > 0
         if not speed and self.predictor not in ("inferred", "mixed", "self"):
             raise UsageError(

@@ -33,7 +33,7 @@ class Gallery:
     ) -> None:
         self.library, self.transformed, self._vouched = library, Transformed(), vouched
         self.cameras, faults = library.cameras() if only is None else ([library.camera(only)], [])
-        self.unlisted = len(faults)
+        self.only, self.unlisted = only, len(faults)
         self.compared: dict[str, Camera] = {}  # as each stood then, by its fingerprints' hashes
         self.index = Index(library) if index else None
         self._faults: set[str] = set()

@@ -62,6 +62,15 @@ def infer(query: Floats, index: Mapping[int, Floats], *, as_published: bool = Fa
     return (published_vote if as_published else vote)(query[voters], neighbours)
 
 
+def speeds_by_patch(query: Floats, index: Mapping[int, Floats]) -> NDArray[np.intp]:
+    """Return the speed that each patch votes for, or 0 where texture may pass for its noise."""
+    neighbours = {iso: each[nearest(distances(query, each))[0]] for iso, each in index.items()}
+    winners = np.abs(_excess(query, neighbours)).argmin(axis=0)
+    usual = np.array([np.median(_detail(each), axis=1) for each in neighbours.values()])
+    plain = _detail(query) - usual[winners, np.arange(len(query))] <= _HARMLESS_DETAIL
+    return np.array(list(index))[winners] * plain
+
+
 def distances(query: Floats, patches: Floats) -> Floats:
     """Return the distance in content between each query patch and each patch (equation 17).
 
@@ -103,10 +112,7 @@ def vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
     Variance grows in proportion to the speed. So the paper's difference would put the border
     between ISO 100 and 800 at 450, which is over two stops from one and under one from the other.
     """
-    noises = (each[..., NOISE].mean(axis=2) for each in neighbours.values())
-    theirs = np.array([np.median(noise, axis=1) for noise in noises])
-    excess = np.log2((query[:, NOISE].mean(axis=1) + _NOISE_FLOOR) / (theirs + _NOISE_FLOOR))
-    isos = list(neighbours)
+    excess, isos = _excess(query, neighbours), list(neighbours)
     votes, winner = _count(np.abs(excess), isos)
     typical = np.median(excess, axis=1)
     above = _stops_above(winner, typical, np.log2(isos))
@@ -130,6 +136,13 @@ def published_vote(query: Floats, neighbours: Mapping[int, Floats]) -> Vote:
     theirs = np.array([each[..., REMAINDER].mean(axis=1) for each in neighbours.values()])
     votes, winner = _count(np.abs(query[:, REMAINDER] - theirs).sum(axis=2), list(neighbours))
     return Vote(votes, list(neighbours)[winner])
+
+
+def _excess(query: Floats, neighbours: Mapping[int, Floats]) -> Doubles:
+    """Return, by group and patch, log₂ of the patch's noise variance over its neighbours'."""
+    noises = (each[..., NOISE].mean(axis=2) for each in neighbours.values())
+    theirs = np.array([np.median(noise, axis=1) for noise in noises])
+    return np.log2((query[:, NOISE].mean(axis=1) + _NOISE_FLOOR) / (theirs + _NOISE_FLOOR))
 
 
 def _detail(patches: Floats) -> Floats:

@@ -127,17 +127,21 @@ def _resizing(library: Library, camera: Camera, photo: Photo) -> Geometry | None
     return next((score.geometry for score in found.scores if score.pce >= TRACE_PCE), None)
 
 
+def calibration_patches(library: Library, camera: Camera, without: Photo) -> dict[int, Floats]:
+    """Gather each calibrated speed's patches, except those of one photo."""
+    return {
+        speed: np.vstack([library.array(camera, each.patches) for each in members])
+        for speed, members in iso_groups(camera, without=without.sha256).items()
+    }
+
+
 def infer_iso(
     library: Library, photo: Photo, patches: Floats, camera: Camera, *, as_published: bool = False
 ) -> IsoInference:
-    groups = iso_groups(camera, without=photo.sha256)
+    index = calibration_patches(library, camera, photo)
     answer = partial(IsoInference, **identity(photo), inferred_iso=None, exif_disagrees=False)
-    if not groups:
+    if not index:
         return answer(votes={}, reason=f"{camera.name} has no calibration from other photos.")
-    index = {
-        speed: np.vstack([library.array(camera, each.patches) for each in members])
-        for speed, members in groups.items()
-    }
     vote = infer(patches, index, as_published=as_published)
     answer = partial(answer, votes=vote.votes)
     if vote.winner is None:

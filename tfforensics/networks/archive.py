@@ -59,7 +59,7 @@ class Archive:
         """Load the Keras model in safe mode, which runs no code from the file."""
         import keras
 
-        from tfforensics.networks import classifiers, extractor  # noqa: F401  (registers layers)
+        from tfforensics.networks import classifiers, extractor, splicing  # noqa: F401  (layers)
 
         try:
             with tempfile.TemporaryDirectory() as folder:

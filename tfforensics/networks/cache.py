@@ -20,12 +20,14 @@ def place(folder: Path, key: object) -> Path:
     return folder / f"{digest(key)}.npy"
 
 
-def cached(folder: Path, key: object, compute: Callable[[], Pixels]) -> Path:
-    """Return the file that holds ``compute()`` at half precision, and write it if there is none."""
+def cached(
+    folder: Path, key: object, compute: Callable[[], Pixels], kind: type = np.float16
+) -> Path:
+    """Return the file that holds ``compute()`` as this `kind`, and write it if there is none."""
     path = place(folder, key)
     if not path.exists():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        values = compute().astype(np.float16)
+        values: Pixels = compute().astype(kind)
         with atomic_write(path) as file:
             np.save(file, values)
     return path

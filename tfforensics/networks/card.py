@@ -62,6 +62,16 @@ class ExtractorCard:
 
 
 @dataclass(frozen=True)
+class SplicingCard:
+    """`photos` counts those in which the learned detector's edits were made."""
+
+    method: Literal["splicing"]
+    photos: int
+    schedule: Schedule
+    history: tuple[Epoch, ...]
+
+
+@dataclass(frozen=True)
 class LensCard:
     """`photos` holds the hashes of those that the model saw, of which `masked` came with masks.
 

@@ -20,7 +20,7 @@ type Sources = Given | Iterable[Given]
 
 _APPLE_DOUBLE = b"\0\5\x16\7"
 _OUR_PICTURE = re.compile(
-    r"-[0-9a-f]{12}-(mask|heatmap|overlay|lens-\w+)(-[0-9a-f]{8})?\.(png|jpg)$"
+    r"-[0-9a-f]{12}-(mask|heatmap[a-z-]*|overlay|lens-\w+)(-[0-9a-f]{8})?\.(png|jpg)$"
 )
 _log = logging.getLogger(__name__)
 

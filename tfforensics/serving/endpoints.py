@@ -17,6 +17,7 @@ from tfforensics.networks import graph_wavelet
 from tfforensics.networks.archive import Archive
 from tfforensics.networks.card import CLASSIFIERS, LEAST_PROBABILITY, PAIRWISE, ClassifierCard
 from tfforensics.networks.signatures import Signature
+from tfforensics.networks.splicing_examples import LARGEST_TILE, STRIDE
 from tfforensics.prnu.learned import HALO, TILE
 from tfforensics.prnu.wavelet import SIGMA
 from tfforensics.serving import DEFAULT_SIGNATURE, MOST_IN_BATCH, OUTPUT, PHOTO
@@ -50,6 +51,9 @@ def endpoints(archive: Archive, parts: dict[str, Signature]) -> dict[str, Endpoi
     }
     if archive.method == "extractor":
         offered[PHOTO] = Endpoint(_ONE_FILE, partial(_residual, parts["query"].model))
+    elif archive.method == "splicing":
+        whole = partial(_cell_odds, parts[DEFAULT_SIGNATURE].model)
+        offered[DEFAULT_SIGNATURE] = Endpoint(offered[DEFAULT_SIGNATURE].spec, whole)
     elif archive.method in CLASSIFIERS:
         card = archive.card(ClassifierCard)
         patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
@@ -60,6 +64,13 @@ def endpoints(archive: Archive, parts: dict[str, Signature]) -> dict[str, Endpoi
 
 def _output(model: Any, batch: Any) -> dict[str, Any]:
     return {OUTPUT: model(batch, training=False)}
+
+
+def _cell_odds(model: Any, batch: Any) -> dict[str, Any]:
+    sides = tf.shape(batch)[1:3]
+    fits = tf.reduce_all((sides % STRIDE == 0) & (sides <= LARGEST_TILE))
+    limits = f"A tile's sides are multiples of {STRIDE}, up to {LARGEST_TILE}."
+    return _output(model, graph.require(fits, limits, batch))
 
 
 def _residual(model: Any, files: Any) -> dict[str, Any]:

@@ -16,12 +16,13 @@ from tfforensics.identification.classifiers.training import (
 from tfforensics.networks.archive import Archive
 from tfforensics.networks.card import CLASSIFIERS, ClassifierMethod, Head, LensKind, LensMethod
 from tfforensics.optics.autoencoders.training import TrainedLensModel, schedule_for, train_lens
-from tfforensics.training import extractor
+from tfforensics.training import extractor, splicing
 from tfforensics.training.extractor import TrainedExtractor, train_extractor
+from tfforensics.training.splicing import TrainedDetector, train_splicing
 
 
 def train(
-    method: ClassifierMethod | LensMethod | Literal["extractor"],
+    method: ClassifierMethod | LensMethod | Literal["extractor", "splicing"],
     data: str | os.PathLike[str] | None = None,
     *,
     out: str | os.PathLike[str],
@@ -34,8 +35,8 @@ def train(
     alpha: float = 0.05,
     cache: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
-) -> TrainedModel | TrainedLensModel | TrainedExtractor:
-    """Train a camera classifier, a detector of lens aberrations, or a noise extractor.
+) -> TrainedModel | TrainedLensModel | TrainedExtractor | TrainedDetector:
+    """Train a camera classifier, a detector of lens aberrations or of edits, or an extractor.
 
     Use the result as ``identify(model=out)`` or ``lens(model=out)``. If training is interrupted,
     the same call resumes it from the last finished epoch.
@@ -45,11 +46,12 @@ def train(
     method : str
         A classifier: the autoencoders ``"cae"`` and ``"vae"``, or the baselines ``"mandelli"``,
         ``"kirchner"`` and ``"lukas"``. A lens model: ``"lens-cae"`` or ``"lens-vae"``. Or
-        ``"extractor"``.
+        ``"extractor"``, or ``"splicing"``, which is `locate`'s learned detector.
     data : path, optional
         A folder that holds one folder of photos for each camera. Without it, an extractor learns
         from simulated cameras alone. For a lens model, any folder of clean photos, or of photos
-        beside masks named ``NAME.vignetting.png`` and ``NAME.distortion.png``.
+        beside masks named ``NAME.vignetting.png`` and ``NAME.distortion.png``. For
+        ``"splicing"``, any folder of untouched photos.
     out : path
         The folder for the model, its fingerprints and its TensorBoard logs.
     head : {"discriminator", "svm"}
@@ -75,7 +77,7 @@ def train(
 
     Returns
     -------
-    TrainedModel, TrainedLensModel or TrainedExtractor
+    TrainedModel, TrainedLensModel, TrainedExtractor or TrainedDetector
         Where the model was stored, and how training went.
 
     Raises
@@ -98,11 +100,12 @@ def train(
     (('camera-a', 'camera-b'), 1.0)
     """
     for_lens = method in get_args(LensMethod)
-    schedules = {"quick": extractor.SCHEDULE} if method == "extractor" else SCHEDULES
+    own = {"extractor": extractor.SCHEDULE, "splicing": splicing.SCHEDULE}
+    schedules = {"quick": own[method]} if method in own else SCHEDULES
     if for_lens:
         schedules = SCHEDULES | {"quick": schedule_for(detector)}
     for what, value, allowed in (
-        ("method", method, [*CLASSIFIERS, "extractor", *get_args(LensMethod)]),
+        ("method", method, [*CLASSIFIERS, *own, *get_args(LensMethod)]),
         ("detector", detector, get_args(LensKind) if for_lens else ["mask"]),
         ("head", head, get_args(Head) if method in ("cae", "vae") else ["discriminator"]),
         ("schedule", schedule, schedules),
@@ -115,12 +118,14 @@ def train(
     epochs = usual.epochs if epochs is None else epochs
     steps = usual.steps if steps is None else steps
     plan = replace(usual, epochs=epochs, steps=steps, seed=seed)
-    trained: TrainedModel | TrainedLensModel | TrainedExtractor
+    trained: TrainedModel | TrainedLensModel | TrainedExtractor | TrainedDetector
     if method == "extractor":
         trained = train_extractor(data, out, plan, cache_folder, progress)
     elif data is None:
-        kind = "of photos" if for_lens else "with one of photos for each camera"
+        kind = "with one of photos for each camera" if method in CLASSIFIERS else "of photos"
         raise UsageError(f"Training {method} needs a folder {kind}.")
+    elif method == "splicing":
+        trained = train_splicing(data, out, plan, cache_folder, progress)
     elif method == "lens-cae" or method == "lens-vae":
         trained = train_lens(method, data, out, detector, plan, alpha, cache_folder, progress)
     else:

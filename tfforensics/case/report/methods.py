@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfforensics.forgery.detector import ALTERED, THRESHOLD
+from tfforensics.forgery.fusion import ALTERED, LEAD
 from tfforensics.optics import distortion, posterior, vignetting
 from tfforensics.prnu.thresholds import MATCH_PCE, TRACE_PCE
 from tfforensics.prnu.wavelet import LEVELS, SIGMA
@@ -59,7 +59,7 @@ NOTES = (
         "The fingerprint's strength in each part of the photo is compared with what its "
         "brightness, texture and ISO speed predict (Quan and Li 2020). A region's strength is the "
         "log odds that the fingerprint is missing there.",
-        {"strength of an altered region": ALTERED, "least strength of a lead": THRESHOLD},
+        {"strength of an altered region": ALTERED, "least strength of a lead": LEAD},
         f"Of {_SMALL['photos']} forgeries of 256 px in real crops, {_SMALL['altered']} were found, "
         f"and {_LARGE['altered']} of those of 400 px. Of {_TILES['tested']} untouched tiles, "
         f"nearly all from older cameras, {_TILES['altered']} were called altered.",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tfforensics.case.examination import Examination
+from tfforensics.forgery.alterations import Alterations
 from tfforensics.identification.verdict import Identification
 from tfforensics.optics.lens import LensAnalysis
 
@@ -24,8 +25,9 @@ class Statement:
 def statements(photo: Examination) -> dict[str, Statement]:
     """State the camera, and once the examination is complete, the rest, each under its name."""
     said = {"camera": _camera(photo.identification)}
-    if photo.lens:
-        said |= {"alterations": _alterations(photo), "iso": _iso(photo), "lens": _lens(photo.lens)}
+    if photo.alterations and photo.lens:
+        said["alterations"] = _alterations(photo.alterations)
+        said |= {"iso": _iso(photo), "lens": _lens(photo.lens)}
     return said
 
 
@@ -47,8 +49,8 @@ def summary(photos: list[Examination], failed: int) -> list[str]:
         (verdicts.count("inconclusive"), "{is|are} inconclusive as to the camera", ""),
         (
             tested.count("altered"),
-            "{has|have} a region that lacks the fingerprint",
-            ", and may have been altered",
+            "{has|have} a region with traces of editing",
+            "",
         ),
         (
             tested.count("none-found"),
@@ -87,26 +89,17 @@ def _camera(found: Identification) -> Statement:
     return Statement("Camera", "unsure", f"Inconclusive. {found.reason}", "Inconclusive")
 
 
-def _alterations(photo: Examination) -> Statement:
-    found = photo.alterations
-    if found is None:
-        return Statement(
-            "Alteration", "unsure", "Not tested: that needs a matching camera.", "Not tested"
-        )
+def _alterations(found: Alterations) -> Statement:
     if found.verdict == "inconclusive":
         return Statement("Alteration", "unsure", f"Inconclusive. {found.reason}", "Inconclusive")
     if not found.regions:
         text = f"None found in the {found.testable_share:.0%} of the frame that could be tested."
+        text += "" if found.camera else " No camera's fingerprint could be used."
         return Statement("Alteration", "nothing", text, "None found")
-    if found.code != "fingerprint-missing":
-        return Statement("Alteration", "alarm", f"Altered. {found.reason}", "Altered")
-    count = len(found.regions)
-    lack = "1 region lacks" if count == 1 else f"{count} regions lack"
-    text = (
-        f"Altered: {lack} the camera's fingerprint. "
-        "Editing does that, and so can strong local processing in the camera."
+    count = "1 region." if len(found.regions) == 1 else f"{len(found.regions)} regions. The first:"
+    return Statement(
+        "Alteration", "alarm", f"Altered in {count} {found.regions[0].reason}", "Altered"
     )
-    return Statement("Alteration", "alarm", text, "Altered")
 
 
 def _iso(photo: Examination) -> Statement:

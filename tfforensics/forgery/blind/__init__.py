@@ -1,0 +1,1 @@
+"""The detectors that need no camera. Each reads the photo on its stored grid."""
