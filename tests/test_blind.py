@@ -156,6 +156,35 @@ def test_look_alikes_are_not_altered(name, locate):
         assert locate(changed, 92)[0].regions == ()
 
 
+def test_an_avatar_that_a_chat_repeats_is_no_copy(locate):
+    page = np.full((700, 600, 3), (230, 222, 214), np.uint8)
+    for top in range(20, 600, 200):
+        page[top : top + 100, 10:110] = PHOTO[:100, :100]
+        page[top : top + 90, 125:550] = 205, 220, 240
+    found, _ = locate(page)
+    assert (found.regions, "blank ground" in found.leads[0].reason) == ((), True)
+
+
+def test_a_coloured_date_stamp_is_no_alteration(locate):
+    photo = resave(CAMERA.shoot(gravel() / 4 + 0.2), 80)
+    cv2.putText(photo, "2021/03/14 12:00", (420, 560), 0, 1.2, (225, 130, 30), 3, cv2.LINE_AA)
+    found, _ = locate(photo, 92)
+    assert (found.regions, found.leads[0].strength > 6) == ((), True)
+
+
+def test_a_clipped_colour_is_no_alteration_once_the_photo_is_grey(locate):
+    light = gravel()
+    light[200:350, 300:450] *= (6, 0.6, 0)
+    found, _ = locate(cv2.cvtColor(resave(CAMERA.shoot(light), 75), cv2.COLOR_RGB2GRAY))
+    assert (found.regions, "is grey" in found.leads[0].reason) == ((), True)
+
+
+def test_the_lost_rows_of_a_cut_off_file_are_not_tested(locate, tmp_path):
+    save_jpeg(path := tmp_path / "whole.jpg", PHOTO, quality=92)
+    found, _ = locate(path.read_bytes()[: path.stat().st_size // 2])
+    assert found.testable_share < 0.55
+
+
 def test_an_untouched_photo_gets_every_map_and_says_that_it_had_no_camera(locate, tmp_path):
     found, mask = locate(PHOTO, 92)
     assert (found.verdict, [each.code for each in found.cautions]) == ("none-found", ["no-camera"])

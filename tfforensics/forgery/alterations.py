@@ -16,6 +16,7 @@ from tfforensics.forgery.traces import TRACES
 from tfforensics.photos import Photo
 from tfforensics.photos.header import Damage
 from tfforensics.prnu.geometry import Geometry
+from tfforensics.prnu.texture import CELL
 from tfforensics.results import Caution, PhotoResult, identity
 from tfforensics.serving.running import ModelUse
 
@@ -96,6 +97,8 @@ class Alterations(PhotoResult):
 
     @property
     def caption(self) -> str:
+        if self.regions and all(each.source and not each.source.certain for each in self.regions):
+            return "Altered: of two green twins, one is a copy of the other."
         untested = "Inconclusive: this photo could not be tested."
         return "Altered where marked." if self.regions else _CAPTIONS.get(self.code, untested)
 
@@ -110,6 +113,8 @@ def find_alterations(
     detections = {each.name: found for each, found in zip(detectors, results, strict=True)}
     every = list(detections.values())
     findings, testable = fuse(detections), np.any([each.testable for each in every], axis=0)
+    if damage := photo.header.damage():
+        testable[-(-damage.whole_rows // CELL) :] = False
     layout = Layout(findings, testable, photo.shape)
     obstacles = list(dict.fromkeys(each.obstacle for each in every if each.obstacle))
     if cause := _damage_that_explains(photo, layout):
@@ -117,7 +122,7 @@ def find_alterations(
         findings, layout = [], Layout([], np.zeros_like(testable), photo.shape)
     verdict, code, first = _verdict(findings, layout, obstacles, bool(questioned.named))
     sentences = [first, *(each.text for each in obstacles), *(each.note for each in every)]
-    if (damage := photo.header.damage()) and code != damage.code:
+    if damage and code != damage.code:
         sentences.append(damage.text)
     if speed and (speed.exif_disagrees or (speed.votes and not speed.inferred_iso)):
         sentences.append(speed.reason)

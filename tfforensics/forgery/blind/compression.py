@@ -22,6 +22,7 @@ _SURE = 12.0  # the log odds that the cells around a place should add up to
 _TEMPERING = 20  # blocks are less independent than their log odds assume
 _USUAL_SHARE = 0.02  # of the frame
 _WINDOW = 7  # tiles
+_GREY = "A vivid colour loses those marks too, and this picture is grey, so that cannot be checked."
 
 
 def by_compression(picture: Picture) -> Detection:
@@ -90,13 +91,15 @@ def _missing_combs(
     found = list(islands(lacking, _MOST, -odds))
     totals = [max(0.0, -float(odds[each.box][each.inside].sum())) for each in found]
     rest = totals[-1] if len(found) == _MOST else 0
+    sample = picture.rgb[::CELL, ::CELL]
+    doubt = _GREY if np.array_equal(sample[..., 0], sample[..., 2]) else None
     for area, total in zip(found, totals, strict=True):
         clear = min(1, total / (float(expected[area.box][area.inside].sum()) + 1e-6) / 0.7) ** 2
         # Where the model fits a photo badly, it does so over wide and ragged areas.
         ragged = max(1, area.inside.size / odds.size / _USUAL_SHARE)
         score = float(np.log1p(clear * total / (10 + rest) / ragged))
         pixels = area.enlarged(CELL, picture.shape)
-        yield Suspect("quantisation", pixels, strength_of("quantisation", score))
+        yield Suspect("quantisation", pixels, strength_of("quantisation", score), doubt=doubt)
 
 
 def _foreign_grids(picture: Picture) -> Iterator[Suspect]:

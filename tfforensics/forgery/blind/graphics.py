@@ -9,6 +9,7 @@ from tfforensics.forgery.blind.picture import Picture
 
 _BAND = 0.85  # of the frame's width or height
 _LARGEST = 0.3  # of the frame
+_LINE = 0.08  # of its shorter side
 _PIECE = 12  # pixels
 _STROKE = 50  # grey levels between ink and ground
 _SAME_INK = 7
@@ -20,15 +21,30 @@ def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
         return "It runs across the whole frame, as a caption's bar or a camera's processing does."
     if area.size > _LARGEST * picture.luma.size and not copied:
         return "It takes up much of the frame, as portrait blur or a smoothed sky does."
+    thin, long = sorted(area.inside.shape)
+    if long > 4 * thin and thin < _LINE * min(picture.shape) and not copied:
+        return "It is a thin, straight strip, as a date stamp or a line of text is."
     box, inside, ring = area.around(2 * _PIECE, picture.shape)
-    grey, kernel = picture.luma[box].astype(np.uint8), np.ones((_PIECE, _PIECE), np.uint8)
-    darkest, lightest = cv2.erode(grey, kernel), cv2.dilate(grey, kernel)
-    span = lightest - darkest
-    if _is_lettering(grey[inside], darkest[inside], lightest[inside]):
+    grey = picture.luma[box].astype(np.uint8)
+    darkest, lightest = _extremes(grey)
+    # Ink may be as bright as its ground, and differ in colour alone.
+    planes = grey, *(picture.rgb[box][..., each].astype(np.uint8) for each in (0, 2))
+    if any(_is_lettering(*(each[inside] for each in (p, *_extremes(p)))) for p in planes):
         return "It is drawn in one even colour, as lettering or a graphic is."
-    if np.sum(span[ring] <= 1) > 0.3 * ring.sum() and np.ptp(grey[ring & (span <= 1)]) <= 3:
+    if _is_blank(grey[ring], (lightest - darkest)[ring]):
         return "It lies on a blank ground, as a picture or an icon on a page does."
     return None
+
+
+def _extremes(plane: Pixels) -> tuple[Pixels, Pixels]:
+    kernel = np.ones((_PIECE, _PIECE), np.uint8)
+    return cv2.erode(plane, kernel), cv2.dilate(plane, kernel)
+
+
+def _is_blank(grey: Pixels, span: Pixels) -> bool:
+    """Tell whether many pixels lie in one nearly even tone, or in three that are exactly even."""
+    even, exact = grey[span <= 1], np.sort(np.bincount(grey[span == 0]))[-3:].sum()
+    return bool(max(exact, len(even) and len(even) * (np.ptp(even) <= 3)) > 0.3 * len(grey))
 
 
 def _is_lettering(grey: Pixels, darkest: Pixels, lightest: Pixels) -> bool:
