@@ -226,6 +226,12 @@ def test_two_leads_make_a_finding_only_at_one_place():
     assert [each.altered for each in fuse({"learned": first, "noise": far})] == [False, False]
 
 
+def test_a_faint_likeness_is_not_reported_as_a_copy():
+    faint = detected(Suspect("copy", square(0, 0), 2, twin=square(100, 100)))
+    [found] = fuse({"copy-move": faint, "scan": detected(Suspect("fingerprint", square(0, 0), 9))})
+    assert (found.strength, found.source) == (9, None)
+
+
 @given(st.lists(st.tuples(st.integers(0, 60), st.floats(-5, 15), st.booleans()), max_size=5))
 def test_the_default_finds_whatever_one_detector_does(drawn):
     parts = {

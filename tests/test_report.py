@@ -73,7 +73,7 @@ def test_the_report_tells_the_planted_truth_as_text(showcase, tmp_path):
         "alarm",
         "found",
     ]
-    assert [each["name"] for each in stored["models"]] == ["extractor", "lens-vae"]
+    assert [each["name"] for each in stored["models"]] == ["extractor", "lens-vae", "splicing"]
     for fact in (
         *stored["findings"],
         *(each["text"] for each in stored["photos"][0]["statements"]),
@@ -112,7 +112,7 @@ def test_turned_unknown_and_tiny_photos_are_all_reported(lab, tmp_path):
     for each in case.photos[:3]:
         assert each.peak[12][12] > 10
     assert np.abs(case.photos[3].peak).max() < 6
-    assert [each.alterations is None for each in case.photos] == [False] * 3 + [True] * 2
+    assert [bool(each.alterations.camera) for each in case.photos] == [True] * 3 + [False] * 2
     assert "excludes no camera" in Page(tmp_path / "a" / "b.HTML").text
 
 

@@ -94,9 +94,13 @@ def test_every_analysis_gives_the_same_answer_and_names_the_server(embedded, lab
         [located] = tfforensics.locate(photo, out=tmp_path, **options)
         [lens] = tfforensics.lens(photo, server=server)
         for result in (enrolled, calibrated, identified, located, lens):
-            name = "lens-vae" if result is lens else "extractor"
-            [use] = result.models
-            assert use == tfforensics.ModelUse(name, shipped(name).sha256, server, server and 1)
+            names = ["lens-vae" if result is lens else "extractor"] + ["splicing"] * (
+                result is located
+            )
+            assert list(result.models) == [
+                tfforensics.ModelUse(name, shipped(name).sha256, server, server and 1)
+                for name in names
+            ]
         verdicts = identified.camera, located.verdict, lens.vignetting.verdict
         answers.append((verdicts, (identified.scores[0].pce, lens.vignetting.k)))
     assert answers[0][0] == answers[1][0]

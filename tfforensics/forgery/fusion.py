@@ -50,7 +50,7 @@ def fuse(detections: Mapping[str, Detection]) -> list[Finding]:
         _oriented(_Vote(name, suspect), detections)
         for name, each in detections.items()
         for suspect in each.suspects
-        if suspect.strength > (0 if suspect.twin else -_SAME_OUTLINE / _SECOND_OPINION)
+        if suspect.strength > (LEAD if suspect.twin else -_SAME_OUTLINE / _SECOND_OPINION)
     ]
     groups = list[list[_Vote]]()
     for vote in sorted(votes, key=lambda each: -each.suspect.strength):

@@ -70,8 +70,10 @@ def forge(
         Blend the edge, with a Gaussian of this standard deviation in pixels.
     seamless : bool
         Match the piece's colours to its surroundings, by Poisson blending (Pérez et al. 2003).
-    angle, scale, mirror
-        Rotate a copied or spliced piece by these degrees, enlarge it by this factor, and mirror it.
+    angle, scale : float
+        Rotate a copied or spliced piece by these degrees, and enlarge it by this factor.
+    mirror : bool
+        Mirror it.
     centre : (int, int), optional
         The row and column of the region's centre. By default it is anywhere that it fits.
     jpeg_quality : int, optional

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tfforensics.arrays import Pixels
+from tfforensics.arrays import Mask, Pixels
 from tfforensics.forgery.areas import Area
 from tfforensics.forgery.blind.picture import Picture
 
@@ -13,6 +13,7 @@ _LINE = 0.08  # of its shorter side
 _PIECE = 12  # pixels
 _STROKE = 50  # grey levels between ink and ground
 _SAME_INK = 7
+_VIVID = 80  # levels between the strongest channel and the weakest
 
 
 def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
@@ -22,7 +23,7 @@ def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
     if area.size > _LARGEST * picture.luma.size and not copied:
         return "It takes up much of the frame, as portrait blur or a smoothed sky does."
     thin, long = sorted(area.inside.shape)
-    if long > 4 * thin and thin < _LINE * min(picture.shape) and not copied:
+    if long > 3 * thin and thin < _LINE * min(picture.shape) and not copied:
         return "It is a thin, straight strip, as a date stamp or a line of text is."
     box, inside, ring = area.around(2 * _PIECE, picture.shape)
     grey = picture.luma[box].astype(np.uint8)
@@ -31,6 +32,8 @@ def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
     planes = grey, *(picture.rgb[box][..., each].astype(np.uint8) for each in (0, 2))
     if any(_is_lettering(*(each[inside] for each in (p, *_extremes(p)))) for p in planes):
         return "It is drawn in one even colour, as lettering or a graphic is."
+    if not copied and _is_coloured_ink(picture.rgb[box], inside, thin):
+        return "It has thin strokes of one vivid colour, as a date stamp does."
     if _is_blank(grey[ring], (lightest - darkest)[ring]):
         return "It lies on a blank ground, as a picture or an icon on a page does."
     return None
@@ -39,6 +42,17 @@ def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
 def _extremes(plane: Pixels) -> tuple[Pixels, Pixels]:
     kernel = np.ones((_PIECE, _PIECE), np.uint8)
     return cv2.erode(plane, kernel), cv2.dilate(plane, kernel)
+
+
+def _is_coloured_ink(rgb: Pixels, inside: Mask, height: int) -> bool:
+    """JPEG blurs colour, so coloured letters do not have the two tones of `_is_lettering`."""
+    hue, saturation, value = cv2.split(cv2.cvtColor(rgb.astype(np.uint8), cv2.COLOR_RGB2HSV))
+    vivid = saturation.astype(np.uint16) * value > _VIVID * 255
+    if not 0.1 < vivid[inside].mean() < 0.7:
+        return False
+    stroke = cv2.distanceTransform(vivid.astype(np.uint8), cv2.DIST_L1, 3)[inside].max()
+    alike = abs(np.exp(1j * np.pi / 90 * hue[vivid & inside]).mean())
+    return bool(alike > 0.98 and stroke < max(_PIECE / 2, height / 5))
 
 
 def _is_blank(grey: Pixels, span: Pixels) -> bool:
