@@ -46,7 +46,10 @@ def untouched(study: Study) -> Results:
         with study.temporary_library({name: study.photos("reference")[name]}) as library:
             for kind, change in EVERYDAY.items():
                 copy, _ = change(image, np.random.default_rng([study.seed, number]))
-                rows.append({"copy": kind} | located(study, saved(copy), None, library=library))
+                rows.append(
+                    {"copy": kind}
+                    | located(study, saved(copy), None, library=library, detector="scan")
+                )
     yield counted(
         "copies-located", "locate, on copies that are otherwise untouched", rows, "copies"
     )

@@ -61,7 +61,7 @@ def public_sets(study: Study) -> Results:
         for sent in _as_sent(path.read_bytes(), study.work / "empty", truth):
             if sent["detectors"] == "no camera":
                 rows.append({"set": name, "photo": "forged" if mask else "authentic"} | sent)
-    yield counted("forgery-sets", "locate, on forgeries that people made", rows, quoted=True)
+    yield counted("forgery-sets", "locate, on forgeries that people made", rows)
 
 
 def public_photos(study: Study, *, fitting: bool) -> list[tuple[str, Path, Path | None]]:

@@ -17,9 +17,11 @@ def in_tiles(study: Study) -> Results:
     rows = []
     for references, queries in study.tiled_cameras():
         with study.temporary_library({"tile": references}) as library:
-            found = [locate_one(study, each, library=library)[0] for each in queries]
+            found = [
+                locate_one(study, each, library=library, detector="scan")[0] for each in queries
+            ]
         rows += [{"input": "tiles"} | _alarm(each) for each in found]
-    yield counted("untouched-tiles", "locate, on untouched tiles", rows, quoted=True)
+    yield counted("untouched-tiles", "locate, on untouched tiles", rows)
 
 
 def in_frames(study: Study) -> Results:
@@ -27,14 +29,17 @@ def in_frames(study: Study) -> Results:
     for camera, paths in study.photos("query").items():
         with study.temporary_library({camera: study.photos("reference")[camera]}) as library:
             for number, path in enumerate(paths):
-                found, mask = locate_one(study, path, library=library)
+                found, mask = locate_one(study, path, library=library, detector="scan")
                 rows.append({"camera": camera} | _alarm(found))
                 if (side := found.smallest_region) and found.verdict == "none-found":
                     middle = 8 * random.choice(np.argwhere(mask[::8, ::8] == 0))
                     top, left = np.clip(middle - side // 2, 0, np.subtract(mask.shape, side))
                     box = np.s_[top : top + side, left : left + side]
                     forged = _pasted(read_rgb(path), read_rgb(paths[number - 1]), box)
-                    marked = locate_one(study, forged, library=library)[1][box] == layout.ALTERED
+                    marked = (
+                        locate_one(study, forged, library=library, detector="scan")[1][box]
+                        == layout.ALTERED
+                    )
                     row = {"squares": 1, "found": marked.any(), "median side": side}
                     planted.append({"camera": camera} | row)
     yield counted("untouched-frames", "locate, on untouched photos", rows)

@@ -99,7 +99,7 @@ def splices(study: Study) -> Results:
                     options = {"camera": path.parents[1].name, "library": library}
                     row = located(study, given, truth, **options, **_SETTINGS[name])
                     rows.append({"kind": kind, "setting": name} | row)
-    yield counted("splices", "locate, by kind of forgery", rows, "forgeries", quoted=True)
+    yield counted("splices", "locate, by kind of forgery", rows, "forgeries")
 
 
 def moved_square(photo: NDArray[np.uint8], row: dict[str, str]) -> Forgery:

@@ -39,6 +39,13 @@ def false_alarms(study: Study) -> Results:
         cases = {f"ISO {s}": [read_rgb(i.path) for i in ladder.testing[s]] for s in ladder.anchors}
         cases[f"ISO {lowest}, quality 75"] = [resave(p, 75) for p in cases[f"ISO {lowest}"]]
         for case, photo in ((case, each) for case, photos in cases.items() for each in photos):
-            row = located(study, photo, camera=ladder.name, library=library, extractor="wavelet")
+            row = located(
+                study,
+                photo,
+                camera=ladder.name,
+                library=library,
+                extractor="wavelet",
+                detector="scan",
+            )
             rows.append({"camera": ladder.name, "untouched": case} | row)
     yield counted("iso-false-alarms", "locate, with only the lowest speed calibrated", rows)

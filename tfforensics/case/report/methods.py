@@ -13,8 +13,12 @@ ERROR_RATES = Path(__file__).with_name("error_rates.json")
 """Tables that ``python -m tfforensics.evaluate`` writes. Each names its source."""
 
 _TABLES = {name: table["rows"] for name, table in json.loads(ERROR_RATES.read_bytes()).items()}
-_CROPS, _TILES = _TABLES["identify"]["as given"], _TABLES["untouched-tiles"]["tiles"]
-_SMALL, _LARGE = (_TABLES["splices"][f"{kind}, default"] for kind in ("squares", "blobs of 400 px"))
+_CROPS = _TABLES["identify"]["as given"]
+_BLIND, _ENROLLED = (
+    _TABLES["edits"][f"all, as saved, {n}"] for n in ("no camera", "camera enrolled")
+)
+_UNTOUCHED = _TABLES["untouched"]["all, as saved, no camera"]
+_KNOWN = _TABLES["untouched"]["all, as saved, camera enrolled"]
 _SPEEDS, _CHART = _TABLES["iso"]["default"], _TABLES["iso-chart"]["every third"]
 _DARK, _OTHER = (_TABLES[n]["vignetting, all"] for n in ("lens-defaults", "lens-other-scenes"))
 _BENT = _TABLES["lens-defaults"]["distortion, with straight edges"]
@@ -56,16 +60,19 @@ NOTES = (
     ),
     MethodNote(
         "Alteration",
-        "The fingerprint's strength in each part of the photo is compared with what its "
-        "brightness, texture and ISO speed predict (Quan and Li 2020). A region's strength is the "
-        "log odds that the fingerprint is missing there.",
+        "Detectors look for copied parts (after Cozzolino et al. 2015), for foreign compression "
+        "(after Bianchi and Piva 2012), for missing noise, and with a network for foreign texture. "
+        "Where a camera matches, its fingerprint's strength in each part is compared with what "
+        "brightness, texture and ISO speed predict (Quan and Li 2020). A region's strength weighs "
+        "them all, on a scale where about 1 in 200 untouched photos may reach 6.",
         {"strength of an altered region": ALTERED, "least strength of a lead": LEAD},
-        f"Of {_SMALL['photos']} forgeries of 256 px in real crops, {_SMALL['altered']} were found, "
-        f"and {_LARGE['altered']} of those of 400 px. Of {_TILES['tested']} untouched tiles, "
-        f"nearly all from older cameras, {_TILES['altered']} were called altered.",
-        "A region shows that the fingerprint is missing, and not why: portrait blur, night mode "
-        "and local denoising also remove it. Small changes, smooth inpainting, changes of colour "
-        "alone and changes in untestable areas are missed.",
+        f"Of {_BLIND['photos']} real photos with a simulated edit of 200 to 400 px, "
+        f"{_BLIND['altered']} were called altered with no camera, and {_ENROLLED['altered']} with "
+        f"the camera enrolled. So were {_UNTOUCHED['altered']} of {_UNTOUCHED['photos']} untouched "
+        f"photos with no camera, and {_KNOWN['altered']} of {_KNOWN['photos']} with it.",
+        "A region shows a trace, and not its cause: a printed pattern, portrait blur, night mode "
+        "and local denoising can leave one too. Most pasted pieces and smooth fills are missed, as "
+        "are changes of colour alone, and most edits in a copy that an app has shrunk.",
     ),
     MethodNote(
         "ISO speed",
