@@ -105,7 +105,7 @@ def downloaded(page, label):
 def test_a_whole_case(app, visit, lab, tmp_path):
     page = visit()
     page.get_by_role("button", name="Show a simulated case").click()
-    for said in ("Simulated case.", "Altered: 1 region", "but EXIF claims ISO 1600", "Barrel"):
+    for said in ("Simulated case.", "Altered in 1 region", "but EXIF claims ISO 1600", "Barrel"):
         expect(page.locator("#result")).to_contain_text(said)
     assert "Simulated case." in downloaded(page, "Download the report")
     assert not tfforensics.cameras(library=app.library)

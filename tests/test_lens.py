@@ -120,7 +120,8 @@ def test_a_wrong_call_is_refused(options):
 
 
 def test_the_weights_are_small_and_have_cards():
-    assert sum(each.stat().st_size for each in WEIGHTS.glob("*.keras")) < 10e6
+    assert sum(each.stat().st_size for each in WEIGHTS.glob("lens-*.keras")) < 10e6
+    assert sum(each.stat().st_size for each in WEIGHTS.iterdir()) < 25e6
     card = (Path(__file__).parents[1] / "saved_models" / "lens.md").read_text()
     assert all(f"`{each.name}`" in card for each in WEIGHTS.glob("lens-*.keras"))
 

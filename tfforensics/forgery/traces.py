@@ -44,7 +44,7 @@ TRACES: dict[Trace, Wording] = {
         "A fine, regular pattern or a picture on a screen can look like a grid too.",
     ),
     "iso": Wording(
-        "other-iso",
+        "",  # it gives no verdict
         "Its noise is that of another ISO speed than the rest of the photo.",
         "Local noise reduction or a fine texture can give that too.",
     ),
