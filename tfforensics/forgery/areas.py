@@ -71,10 +71,14 @@ class Area:
 
     def sampled(self, cells: NDArray[Any], side: int) -> NDArray[Any]:
         """Return the values, of a map with cells of this `side`, whose centres are in the area."""
+        return cells[self.cell_indices(cells.shape, side)]
+
+    def cell_indices(self, grid: tuple[int, ...], side: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the rows and columns of the cells that `sampled` reads."""
         top, left = ((side // 2 - start) % side for start in (self.top, self.left))
         rows, columns = np.nonzero(self.inside[top::side, left::side])
         rows, columns = rows + (self.top + top) // side, columns + (self.left + left) // side
-        return cells[rows.clip(0, len(cells) - 1), columns.clip(0, cells.shape[1] - 1)]
+        return rows.clip(0, grid[0] - 1), columns.clip(0, grid[1] - 1)
 
     def enlarged(self, side: int, shape: Shape) -> Area:
         """Turn an area of cells with this `side` into one of pixels, with a smooth outline."""

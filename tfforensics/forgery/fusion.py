@@ -62,7 +62,7 @@ def fuse(detections: Mapping[str, Detection]) -> list[Finding]:
     found = []
     for group in groups:
         trusted = [each for each in group if not each.suspect.doubt]
-        firm = _finding(trusted, group, detections) if trusted else None
+        firm = _finding(trusted, group, detections) if 0 < len(trusted) < len(group) else None
         found.append(firm if firm and firm.altered else _finding(group, group, detections))
     kept = [each for each in found if each.strength >= LEAD]
     return sorted(kept, key=lambda each: (not each.altered, -each.strength))

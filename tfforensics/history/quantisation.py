@@ -47,22 +47,22 @@ def first_bin(step: float) -> int:
 
 
 @cache
-def combs(step: float, noise: float = _ROUNDING) -> Doubles:
+def combs(step: float) -> Doubles:
     """Return, for each earlier step from 0, how full each bin is beside a photo that had none."""
     edges = (np.arange(BINS + 1) - 0.5) * step
     shares = np.ones((_LARGEST_STEP + 1, BINS))
     for earlier in range(2, _LARGEST_STEP + 1):
         teeth = np.arange(-earlier, edges[-1] + 2 * earlier, earlier)[:, None]
-        shares[earlier] = np.diff(ndtr((edges - teeth) / noise)).sum(axis=0) * earlier / step
+        shares[earlier] = np.diff(ndtr((edges - teeth) / _ROUNDING)).sum(axis=0) * earlier / step
     return _OUTLIERS + (1 - _OUTLIERS) * shares
 
 
-def misfits(counts: Pixels, step: float, noise: float = _ROUNDING) -> tuple[Doubles, int]:
+def misfits(counts: Pixels, step: float) -> tuple[Doubles, int]:
     """Say how rough a histogram's logarithm is once each of the `combs` is taken out of it.
 
     Return a χ² for each, and its degrees of freedom, which are 0 where too few bins are filled.
     """
-    teeth = combs(step, noise)
+    teeth = combs(step)
     filled = np.flatnonzero(counts[:-1] >= 12)
     bins = np.arange(first_bin(step), filled.max(initial=0) + 1)
     if len(bins) < 5:

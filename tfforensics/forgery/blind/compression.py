@@ -39,9 +39,9 @@ def by_compression(picture: Picture) -> Detection:
         suspects += _missing_combs(picture, odds, expected, (seen < 0) & testable)
     for suspect in _foreign_grids(picture):
         suspects.append(suspect)
-        marked = suspect.area.sampled(np.arange(suspicion.size).reshape(cells), CELL)
         if suspect.strength > 0:
-            suspicion.flat[marked], testable.flat[marked] = expit(suspect.strength / 3), True
+            marked = suspect.area.cell_indices(cells, CELL)
+            suspicion[marked], testable[marked] = expit(suspect.strength / 3), True
 
     def evidence(area: Area) -> float:
         return float(np.clip(-area.sampled(odds, CELL).sum() / _TEMPERING, -5, 5))

@@ -44,8 +44,8 @@ def by_copy_move(picture: Picture) -> Detection:
         twin = twins.area.warped(twins.warp, picture.shape)
         suspects.append(Suspect("copy", twins.area, strength_of("copy", score), twin))
         for area in (twins.area, twin):
-            cells = area.sampled(np.arange(suspicion.size).reshape(suspicion.shape), CELL)
-            suspicion.flat[cells] = np.maximum(suspicion.flat[cells], expit(score))
+            cells = area.cell_indices(suspicion.shape, CELL)
+            suspicion[cells] = np.maximum(suspicion[cells], expit(score))
     return Detection(tuple(suspects), picture.usable, suspicion)
 
 
