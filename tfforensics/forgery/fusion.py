@@ -11,8 +11,8 @@ from tfforensics.forgery.areas import Area
 from tfforensics.forgery.detection import Detection, Suspect, Trace
 
 ALTERED = 6.0
-"""The strength from which a region is altered. The fingerprint reaches it in about 1 of 400
-untouched photos, and so do the other detectors together."""
+"""The strength from which a region is altered. The aim is that the fingerprint reaches it in 1 of
+400 untouched photos, and so do the other detectors together."""
 LEAD = 2.9
 
 _SECOND_OPINION = 0.5  # look-alikes mislead several detectors at once, so agreement counts half

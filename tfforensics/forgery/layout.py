@@ -50,8 +50,8 @@ class Region:
     area : int
         The number of pixels in the region itself.
     strength : float
-        The evidence, on a natural log scale: about 1 in 20 untouched photos reaches 3, and 1 in
-        200 or fewer reaches 6.
+        The evidence, on a natural log scale. The scale aims for 1 in 200 untouched photos to reach
+        6, and ``docs/figures.md`` says how many did.
     detectors : tuple of str
         The detectors that found it, the strongest first.
     reason : str

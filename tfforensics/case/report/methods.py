@@ -64,7 +64,7 @@ NOTES = (
         "(after Bianchi and Piva 2012), for missing noise, and with a network for foreign texture. "
         "Where a camera matches, its fingerprint's strength in each part is compared with what "
         "brightness, texture and ISO speed predict (Quan and Li 2020). A region's strength weighs "
-        "them all, on a scale where about 1 in 200 untouched photos may reach 6.",
+        "them all, on a scale that aims for 1 in 200 untouched photos to reach 6.",
         {"strength of an altered region": ALTERED, "least strength of a lead": LEAD},
         f"Of {_BLIND['photos']} real photos with a simulated edit of 200 to 400 px, "
         f"{_BLIND['altered']} were called altered with no camera, and {_ENROLLED['altered']} with "
