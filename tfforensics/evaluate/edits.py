@@ -85,7 +85,7 @@ def _edited(donor: Path, library: Path, job: tuple[int, tuple[Path, str]]) -> li
 
 def _untouched(job: tuple[int, tuple[Path, Path]]) -> list[Row]:
     seed, (path, library) = job
-    state = edited.STATES[seed % len(edited.STATES)]
+    state = str(np.random.default_rng([7, seed]).choice(edited.STATES))
     rows = _as_sent(edited.untouched(path, state, seed), library, None)
     return [{"state": state} | row for row in rows]
 

@@ -142,7 +142,7 @@ def find_alterations(
         predictor_photos=by_camera.predictor_photos,
         inferred_iso=speed.inferred_iso if speed else None,
         exif_disagrees=bool(speed and speed.exif_disagrees),
-        testable_share=round(layout.testable_share(), 3),
+        testable_share=round(layout.testable_share, 3),
         smallest_region=None if cause else by_camera.smallest_region,
         extractor=by_camera.extractor,
         models=questioned.residuals.networks.used,
@@ -167,12 +167,12 @@ def _verdict(
         return "altered", code, f"{count} The strongest: {regions[0].reason}"
     for each in obstacles:
         troubling = each.code == "mostly-missing" or (each.code == "no-camera" and named)
-        if troubling or not layout.testable_share():
+        if troubling or not layout.testable_share:
             return "inconclusive", each.code, each.text
     if leads := layout.leads:
         count = f"There are {len(leads)} lead(s), as untouched photos have too. The strongest: "
         return "inconclusive", "leads-only", count + leads[0].reason
-    if not (share := layout.testable_share()):
+    if not (share := layout.testable_share):
         return "inconclusive", "nothing-to-test", "No part of this photo could be tested."
     text = f"No trace of editing was found in the {share:.0%} of the frame that could be tested."
     return "none-found", "nothing-found", text

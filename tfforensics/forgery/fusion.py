@@ -103,14 +103,16 @@ def _finding(
         if (gain := _opinion(vote.suspect, first.suspect)) > gains.get(vote.detector, 0):
             best[vote.detector], gains[vote.detector] = vote, gain
     strength = first.suspect.strength + sum(gains.values())
-    area = _outline([v for v in counted if v in best.values() or v.suspect.strength >= LEAD])
+    # A doubted copy adds no strength, but it still shows the extent of what the others found.
+    copies = [each for each in group if each.suspect.twin]
+    drawing = [v for v in counted if v in best.values() or v.suspect.strength >= LEAD]
+    area = _outline(copies + [each for each in drawing if not each.suspect.twin])
     suspects = [(name, each.suspect) for name, each in best.items()]
     for name, each in detections.items():
         # Another detector chose the place, so the fingerprint pays for no search there.
         if each.fingerprint and each.evidence and name not in {v.detector for v in group}:
             strength += (odds := float(np.clip(each.evidence(area), *_FINGERPRINT_SAYS)))
             suspects += [(name, Suspect("fingerprint", area, odds))] * (odds >= LEAD)
-    copies = [each for each in counted if each.suspect.twin]
     copy = max(copies, key=lambda each: each.suspect.area.size, default=None)
     strength = round(float(strength), 1)
     return Finding(
@@ -130,7 +132,8 @@ def _outline(group: list[_Vote]) -> Area:
     suspects = sorted((v.suspect for v in group), key=lambda s: get_args(Trace).index(s.trace))
 
     def extended(area: Area, suspect: Suspect) -> Area:
-        firm = suspect.strength >= ALTERED or suspect.trace in ("copy", "learned")
+        firm = suspect.strength >= ALTERED or suspect.trace == "copy"
+        firm |= suspect.trace == "learned" and (suspect.strength >= LEAD or not suspects[0].twin)
         beyond = area.shared(suspect.area) < _COVERED * suspect.area.size
         return area.joined(suspect.area) if firm and beyond else area
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -86,6 +87,7 @@ class Layout:
         weak = (self._draw(each, LEAD) for each in findings if not each.altered)
         self.leads = tuple(filter(None, weak))
 
+    @cached_property
     def testable_share(self) -> float:
         return 1 - float(np.count_nonzero(self.mask == UNTESTABLE)) / self.mask.size
 

@@ -59,10 +59,15 @@ def _example(windows: Sequence[Pixels], random: np.random.Generator) -> tuple[Pi
     scale = random.uniform(0.35, 0.95) if random.random() < 0.25 else 1
     seed = int(random.integers(2**31))  # one simulated camera, which may have taken the donor too
     photo = _shot(windows, int(SIDE / scale), seed, random)
+    # Edits are made in a wider frame, so that they reach this one's edges as often as its middle.
+    margin = min(photo.shape[:2]) // 4
+    photo = cv2.copyMakeBorder(photo, margin, margin, margin, margin, cv2.BORDER_REFLECT)
     mask = np.zeros(photo.shape[:2], bool)
-    if random.random() < _EDITED:
+    for _ in range(int(random.integers(1, 3)) * (random.random() < _EDITED)):
         with suppress(ValueError):  # the region does not fit
-            photo, mask = _edited(photo, windows, seed, random)
+            photo, region = _edited(photo, windows, seed, random)
+            mask |= region
+    photo, mask = (each[margin:-margin, margin:-margin].copy() for each in (photo, mask))
     for addition in ADDED_LATER.values():
         if random.random() < 0.06:
             before, photo = photo, addition(photo, random)
@@ -134,7 +139,7 @@ def _edited(
     photo: Pixels, windows: Sequence[Pixels], camera: int, random: np.random.Generator
 ) -> tuple[Pixels, Mask]:
     kind = random.choice(list(_FILLS), p=list(_FILLS.values()))
-    size = int(min(photo.shape[:2]) * random.uniform(0.12, 0.72))
+    size = int(min(photo.shape[:2]) * random.uniform(0.08, 0.48))
     how: dict[str, Any] = {"fill": kind, "size": size}
     how["outline"] = str(random.choice(["blob", "square", "strip"], p=[0.7, 0.2, 0.1]))
     how["feather"] = 2 ** random.uniform(-1, 3.7) * (random.random() < 0.8)

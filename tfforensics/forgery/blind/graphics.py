@@ -27,14 +27,14 @@ def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
         return "It is a thin, straight strip, as a date stamp or a line of text is."
     box, inside, ring = area.around(2 * _PIECE, picture.shape)
     grey = picture.luma[box].astype(np.uint8)
-    darkest, lightest = _extremes(grey)
     # Ink may be as bright as its ground, and differ in colour alone.
     planes = grey, *(picture.rgb[box][..., each].astype(np.uint8) for each in (0, 2))
-    if any(_is_lettering(*(each[inside] for each in (p, *_extremes(p)))) for p in planes):
+    extremes = [_extremes(each) for each in planes]
+    if any(_is_lettering(p, *e, grey, inside) for p, e in zip(planes, extremes, strict=True)):
         return "It is drawn in one even colour, as lettering or a graphic is."
     if not copied and _is_coloured_ink(picture.rgb[box], inside, thin):
         return "It has thin strokes of one vivid colour, as a date stamp does."
-    if _is_blank(grey[ring], (lightest - darkest)[ring]):
+    if _is_blank(grey[ring], np.ptp(extremes[0], axis=0)[ring]):
         return "It lies on a blank ground, as a picture or an icon on a page does."
     return None
 
@@ -61,12 +61,26 @@ def _is_blank(grey: Pixels, span: Pixels) -> bool:
     return bool(max(exact, len(even) and len(even) * (np.ptp(even) <= 3)) > 0.3 * len(grey))
 
 
-def _is_lettering(grey: Pixels, darkest: Pixels, lightest: Pixels) -> bool:
-    """Tell whether pixels lie among strong edges between two tones, one of them always the same."""
-    strokes = lightest - darkest > _STROKE
-    if strokes.mean() < 0.25:
+def _is_lettering(
+    plane: Pixels, darkest: Pixels, lightest: Pixels, grey: Pixels, inside: Mask
+) -> bool:
+    """Tell whether pixels lie among strong edges between two tones, one of them always the same.
+
+    That one must be even in `grey` too, since a vivid flower clips one channel to an even tone.
+    """
+    strokes = inside & (lightest - darkest > _STROKE)
+    if strokes.sum() < 0.25 * inside.sum():
         return False
-    grey, darkest, lightest = (each[strokes].astype(int) for each in (grey, darkest, lightest))
-    two_tones = np.mean(np.minimum(grey - darkest, lightest - grey) < (lightest - darkest) / 7)
-    ink = max(np.mean(np.abs(each - np.median(each)) <= _SAME_INK) for each in (darkest, lightest))
-    return bool(two_tones > 0.55 and ink > 0.7)
+    plane, darkest, lightest = (each[strokes].astype(int) for each in (plane, darkest, lightest))
+    two_tones = np.mean(np.minimum(plane - darkest, lightest - plane) < (lightest - darkest) / 7)
+
+    def is_ink(extreme: Pixels) -> bool:
+        tone = np.median(extreme)
+        inked = grey[strokes][np.abs(plane - tone) <= _SAME_INK]
+        return _evenness(extreme) > 0.7 and _evenness(inked) > 0.7
+
+    return bool(two_tones > 0.55) and (is_ink(darkest) or is_ink(lightest))
+
+
+def _evenness(tones: Pixels) -> float:
+    return float(np.mean(np.abs(tones - np.median(tones)) <= _SAME_INK)) if len(tones) else 0

@@ -21,7 +21,7 @@ _FEWEST_MATCHES = 5
 _MOST_GROUPS = 200
 _MOST_TRIED = 12
 _AGREES = 0.45
-_SMALLEST = 300  # pixels
+_SMALLEST = 300  # pixels, at the size that is searched
 _LONGEST_SAMPLE = 160
 _MOST_COMPARED = 2_000_000  # pixels at a time
 
@@ -161,7 +161,7 @@ def _verified(luma: Pixels, warp: Doubles, seeds: Floats, pairs: Floats, step: i
             break
         margin = max(margin, 0.5 * max(width, height))
     area = Area.of(filled(inside), box[0].start, box[1].start)
-    if area.size < _SMALLEST:
+    if area.size < _SMALLEST * step**2:
         return None
     places = (pairs[:, 0] - corner).astype(int)[:, ::-1]
     near = ((places >= 0) & (places < inside.shape)).all(axis=1)
