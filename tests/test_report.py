@@ -69,6 +69,7 @@ def test_the_report_tells_the_planted_truth_as_text(showcase, tmp_path):
     assert f"1 photo carries the fingerprint of {HOSTILE}." in stored["findings"]
     assert [each["tone"] for each in stored["photos"][0]["statements"]] == [
         "found",
+        "found",
         "alarm",
         "alarm",
         "found",

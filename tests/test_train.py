@@ -82,6 +82,13 @@ def test_the_command_line(cli, lab, flats, tmp_path):
     assert known["scores"][0]["probability"] > 0.99
     assert (stranger["verdict"], stranger["accepted"]) == ("no-match", False)
 
+    opinions = [
+        next(each.evidence for each in found.findings if each.code == "classifier-opinion")
+        for found in tfforensics.inspect([fresh, lab.flats("c")[0]], model=tmp_path / "m")
+    ]
+    assert [each.get("camera") for each in opinions] == ["b", None]
+    assert opinions[0]["its models"] == [opinions[0]["EXIF"]]
+
 
 def test_retraining_loses_nothing_and_reuses_residuals(lab, flats, tmp_path):
     options = {"out": tmp_path / "m", "cache": tmp_path / "cache"}

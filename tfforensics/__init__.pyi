@@ -20,6 +20,11 @@ from .forgery.layout import Region as Region
 from .forgery.locate import Localisation as Localisation
 from .forgery.locate import iter_locate as iter_locate
 from .forgery.locate import locate as locate
+from .history.findings import HistoryFinding as HistoryFinding
+from .history.inspect import inspect as inspect
+from .history.inspect import iter_inspect as iter_inspect
+from .history.inspection import Inspection as Inspection
+from .history.metadata import FileMetadata as FileMetadata
 from .identification.classifiers.classification import Classification as Classification
 from .identification.classifiers.classification import ModelScore as ModelScore
 from .identification.classifiers.training import TrainedModel as TrainedModel

@@ -21,6 +21,9 @@ type Shape = tuple[int, int]
 
 _parsing = threading.Lock()
 
+COSINES = cv2.dct(np.eye(8), flags=cv2.DCT_ROWS).T
+"""JPEG's orthonormal cosine basis, with a row for each frequency."""
+
 
 def turned(array: NDArray[Any], turn: int) -> NDArray[Any]:
     """Return `array` after `turn` anticlockwise quarter turns, contiguous in memory."""

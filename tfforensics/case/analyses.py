@@ -9,6 +9,7 @@ from tfforensics.forgery import pictures
 from tfforensics.forgery.alterations import find_alterations
 from tfforensics.forgery.questioned import QuestionedPhoto
 from tfforensics.forgery.settings import LocateSettings
+from tfforensics.history.inspection import Inspector
 from tfforensics.optics.detectors import LensReader
 from tfforensics.optics.lens import analyse_lens
 from tfforensics.serving.running import Networks
@@ -27,6 +28,7 @@ class Methods:
     networks: Networks
     locating: LocateSettings
     lens: LensReader
+    inspector: Inspector
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Analysis:
     field: str
     run: Callable[[QuestionedPhoto, Methods], Outcome]
     aside: bool = False
+
+
+def _history(questioned: QuestionedPhoto, methods: Methods) -> Outcome:
+    return methods.inspector.inspect(questioned.photo, questioned.luma)
 
 
 def _peak(questioned: QuestionedPhoto, methods: Methods) -> Outcome:
@@ -71,7 +77,8 @@ def _lens(questioned: QuestionedPhoto, methods: Methods) -> Outcome:
 
 
 ANALYSES = [
-    Analysis("peak", _peak),  # first, since the detectors free the residuals that it reads
+    Analysis("history", _history, aside=True),
+    Analysis("peak", _peak),  # before the detectors, which free the residuals that it reads
     Analysis("alterations", _alterations),
     Analysis("iso", _iso),
     Analysis("lens", _lens, aside=True),

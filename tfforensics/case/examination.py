@@ -14,6 +14,7 @@ from tfforensics.case.analyses import ANALYSES, Methods
 from tfforensics.forgery.alterations import Alterations
 from tfforensics.forgery.questioned import QuestionedPhoto
 from tfforensics.forgery.settings import BETA, P0, LocateSettings
+from tfforensics.history.inspection import Inspection, Inspector
 from tfforensics.identification.gallery import Gallery
 from tfforensics.identification.identify import Identifier
 from tfforensics.identification.verdict import Identification
@@ -41,6 +42,8 @@ class Examination(PhotoResult):
         The EXIF orientation, from 1 to 8.
     identification : Identification
         The verdict on the camera.
+    history : Inspection or None
+        What `inspect` finds, without its files.
     peak : tuple of tuple of float
         The correlation with the best camera at small shifts, in standard deviations.
     alterations : Alterations or None
@@ -56,6 +59,7 @@ class Examination(PhotoResult):
     exif_model: str | None
     exif_orientation: int
     identification: Identification
+    history: Inspection | None = None
     peak: tuple[tuple[float, ...], ...] = ()
     alterations: Alterations | None = None
     iso: IsoInference | None = None
@@ -74,11 +78,14 @@ class Examiner:
         extractor: ExtractorChoice,
         search: bool,
         server: Remote,
+        gps: bool = False,
+        anchors: str | None = None,
     ) -> None:
         self.networks = Networks(server)
         self.identifier = Identifier.of(Gallery(Library(library)), turns, extractor, search)
         locating = LocateSettings("all", "inferred", BETA, P0, extractor)
-        self._methods = Methods(self.networks, locating, LensReader())
+        inspector = Inspector(self.identifier.gallery.cameras, gps=gps, anchors=anchors)
+        self._methods = Methods(self.networks, locating, LensReader(), inspector)
 
     def examine(self, photo: Photo) -> Examination:
         return deque(self.in_stages(photo), maxlen=1)[0]

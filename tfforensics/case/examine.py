@@ -12,6 +12,7 @@ from tfforensics.case.examination import Examiner
 from tfforensics.case.record import MOST_PHOTOS, Case, assemble
 from tfforensics.case.report.pages import report_page
 from tfforensics.errors import ForensicsError, UsageError
+from tfforensics.history.credentials import read_anchors
 from tfforensics.library import LibraryPath
 from tfforensics.photos import Sources, find_photos
 from tfforensics.prnu import ExtractorChoice
@@ -28,10 +29,12 @@ def examine(
     turns: bool = True,
     extractor: ExtractorChoice = "auto",
     search: bool = False,
+    trust: str | os.PathLike[str] | None = None,
+    gps: bool = False,
     server: Remote = None,
     progress: Progress | None = None,
 ) -> Case:
-    """Run every analysis that applies to each photo: `identify`, `locate`, `iso` and `lens`.
+    """Run every analysis that applies: `inspect`, `identify`, `locate`, `iso` and `lens`.
 
     Parameters
     ----------
@@ -48,6 +51,10 @@ def examine(
         How residuals are extracted, as in `identify` and `locate`.
     search : bool
         Also look for the fingerprint in crops off the centre, as `identify` does.
+    trust : path, optional
+        The certificates that Content Credentials are trusted under, as in `inspect`.
+    gps : bool
+        Include a GPS position that a file holds.
     server : str or Server, optional
         Run the networks in the TensorFlow Serving at this ``HOST:PORT``.
     progress : callable, optional
@@ -68,11 +75,16 @@ def examine(
     'altered'
     """
     page = None if report is None else _prepared(Path(report).expanduser())
-    case = examine_all(
-        Examiner(library, turns=turns, extractor=extractor, search=search, server=server),
-        photos,
-        progress,
+    examiner = Examiner(
+        library,
+        turns=turns,
+        extractor=extractor,
+        search=search,
+        server=server,
+        gps=gps,
+        anchors=read_anchors(trust),
     )
+    case = examine_all(examiner, photos, progress)
     if page:
         _write(page, report_page(case))
         _write(page.with_suffix(".json"), case.json())

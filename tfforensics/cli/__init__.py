@@ -18,6 +18,7 @@ from tfforensics.cli import (
     examine,
     example,
     identify,
+    inspect,
     iso,
     lens,
     locate,
@@ -34,6 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help shows each flag as if it took a value
 )
 app.command()(example.example)
+app.command()(inspect.inspect)
 app.command()(enroll.enroll)
 app.command()(enroll.calibrate)
 app.command()(identify.identify)

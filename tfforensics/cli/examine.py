@@ -16,6 +16,8 @@ def examine(
         Path, typer.Option(metavar="FILE.html", help="The report. Its JSON goes beside it.")
     ],
     search: options.Search = False,
+    trust: options.Trust = None,
+    gps: options.Gps = False,
     library: options.LibraryFolder = None,
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
@@ -34,6 +36,8 @@ def examine(
             turns=turns,
             extractor=extractor,
             search=search,
+            trust=trust,
+            gps=gps,
             server=options.remote(server, insecure),
             progress=progress,
         )

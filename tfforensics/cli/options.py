@@ -34,6 +34,11 @@ Scheduler = Annotated[
 Insecure = Annotated[bool, Option("--insecure", help="Reach another machine without TLS.")]
 Search = Annotated[bool, Option("--search", help="Also try crops off the centre.")]
 Resume = Annotated[bool, Option(help="Go on from where the same command was interrupted.")]
+Gps = Annotated[bool, Option("--gps", help="Include a GPS position that a file holds.")]
+Trust = Annotated[
+    Path | None,
+    Option(metavar="PEM", help="Certificates that Content Credentials are trusted under."),
+]
 Host = Annotated[str, Option(help="The address to listen at.")]
 Certificate = Annotated[Path | None, Option(metavar="PEM", help="This machine's TLS certificate.")]
 Key = Annotated[Path | None, Option(metavar="PEM", help="Its private key.")]

@@ -23,6 +23,7 @@ from tfforensics._runtime.files import printable
 _STYLES = {
     "match": "bold green",
     "present": "bold",
+    "processed": "bold",
     "inconclusive": "yellow",
     "altered": "bold red",
     "error": "red",

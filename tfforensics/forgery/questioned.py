@@ -1,6 +1,6 @@
 """A questioned photo, with what every analysis after its identification shares."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from tfforensics.forgery import pictures
 from tfforensics.forgery.blind.picture import Picture
@@ -17,10 +17,8 @@ class QuestionedPhoto:
 
     Attributes
     ----------
-    rgb, preview : ndarray
+    luma, rgb, preview : ndarray
         The pixels on the stored grid, at full size and at the size of the pictures.
-    picture : Picture
-        What the detectors that need no camera read.
     residuals : Residuals
         The luma and the noise residuals.
     match : Identification
@@ -42,10 +40,9 @@ class QuestionedPhoto:
     def __init__(self, photo: Photo, identifier: Identifier, networks: Networks) -> None:
         self.photo, self.library = photo, identifier.gallery.library
         self.named = identifier.gallery.only
-        luma, self.rgb = photo.luma_and_rgb()
+        self.luma, self.rgb = photo.luma_and_rgb()
         self.preview = pictures.preview(self.rgb)
-        self.picture = Picture.of(luma, self.rgb, photo.header.compression)
-        self.residuals = Residuals(photo, networks, luma=luma, keep=True)
+        self.residuals = Residuals(photo, networks, luma=self.luma, keep=True)
         self.match, self.placement, _ = identifier.identify(self.residuals)
         score = self.match.scores[0] if self.match.camera or self.match.code == "partial" else None
         self.camera = self.library.camera(score.camera) if score else None
@@ -54,3 +51,8 @@ class QuestionedPhoto:
         if self.camera and not (self.geometry and self.geometry.resampled):
             infer = partial(infer_iso, self.library, photo, query_patches(self.rgb))
             self.iso = self.library.reading(self.camera, infer)
+
+    @cached_property
+    def picture(self) -> Picture:
+        """What the detectors that need no camera read."""
+        return Picture.of(self.luma, self.rgb, self.photo.header.compression)

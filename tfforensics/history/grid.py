@@ -4,16 +4,15 @@ The test is that of ZERO (Nikoukhah et al. 2021), with a soft count that outlast
 """
 
 import numpy as np
-import scipy.fft
 
 from tfforensics._runtime.compiled import kernel
 from tfforensics._runtime.parallel import in_strips
-from tfforensics.arrays import Floats, Pixels
+from tfforensics.arrays import COSINES, Floats, Pixels
 
 TILE = 16
 
 _SMALL = 1.5
-_COSINES = scipy.fft.dct(np.eye(8), norm="ortho", axis=0).astype(np.float32)
+_COSINES = COSINES.astype(np.float32)
 
 
 def grid_costs(luma: Pixels) -> Floats:

@@ -7,11 +7,10 @@ some bins and starves others (Lukáš and Fridrich 2003; Bianchi and Piva 2012).
 from functools import cache
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from tfforensics.arrays import Doubles, Pixels
+from tfforensics.arrays import COSINES, Doubles, Floats, Pixels
 
 BLOCK = 8
 FREQUENCIES = np.array([u * BLOCK + v for u in range(7) for v in range(7 - u)][1:])
@@ -20,25 +19,26 @@ BINS = 64
 
 _ROUNDING = 0.35  # the noise that 8-bit pixels add to a coefficient
 _OUTLIERS = 0.04
-_LARGEST_STEP = 40
+LARGEST_STEP = 40
 _MISFIT = 0.01
 _BENDING = 1.2  # how far a smooth histogram's logarithm departs from a parabola, at its first bin
 _CLEARLY = 12.0  # in χ²
 _STRIP = 256
 
 
-def binned(luma: Pixels, steps: Doubles) -> NDArray[np.uint8]:
-    """Return each block's magnitudes at `FREQUENCIES`, in their `steps`, up to the last bin."""
-    cosines = scipy.fft.dct(np.eye(BLOCK), norm="ortho", axis=0)
-    basis = (np.kron(cosines, cosines)[FREQUENCIES].T / steps).astype(np.float32)
+def magnitudes(luma: Pixels, steps: Doubles) -> Floats:
+    """Return each whole block's magnitudes at `FREQUENCIES`, in their `steps`."""
+    basis = (np.kron(COSINES, COSINES)[FREQUENCIES].T / steps).astype(np.float32)
     down, across = (side // BLOCK for side in luma.shape)
     blocks = luma[: down * BLOCK, : across * BLOCK].reshape(down, BLOCK, across, BLOCK)
-    bins = np.empty((down, across, len(FREQUENCIES)), np.uint8)
-    for top in range(0, down, _STRIP // BLOCK):
-        strip = blocks[top : top + _STRIP // BLOCK].swapaxes(1, 2).astype(np.float32, order="C")
-        sizes = np.abs(strip.reshape(-1, BLOCK**2) @ basis) + np.float32(0.5)
-        bins[top : top + len(strip)] = sizes.clip(0, BINS - 1).reshape(len(strip), across, -1)
-    return bins
+    rows = blocks.swapaxes(1, 2).astype(np.float32, order="C").reshape(-1, BLOCK**2)
+    return np.abs(rows @ basis).reshape(down, across, len(FREQUENCIES))
+
+
+def binned(luma: Pixels, steps: Doubles) -> NDArray[np.uint8]:
+    """Round the `magnitudes`, up to the last bin."""
+    strips = (magnitudes(luma[top : top + _STRIP], steps) for top in range(0, len(luma), _STRIP))
+    return np.vstack([(each + 0.5).clip(0, BINS - 1).astype(np.uint8) for each in strips])
 
 
 def first_bin(step: float) -> int:
@@ -50,8 +50,8 @@ def first_bin(step: float) -> int:
 def combs(step: float) -> Doubles:
     """Return, for each earlier step from 0, how full each bin is beside a photo that had none."""
     edges = (np.arange(BINS + 1) - 0.5) * step
-    shares = np.ones((_LARGEST_STEP + 1, BINS))
-    for earlier in range(2, _LARGEST_STEP + 1):
+    shares = np.ones((LARGEST_STEP + 1, BINS))
+    for earlier in range(2, LARGEST_STEP + 1):
         teeth = np.arange(-earlier, edges[-1] + 2 * earlier, earlier)[:, None]
         shares[earlier] = np.diff(ndtr((edges - teeth) / _ROUNDING)).sum(axis=0) * earlier / step
     return _OUTLIERS + (1 - _OUTLIERS) * shares

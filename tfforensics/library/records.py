@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from tfforensics.arrays import Shape
+from tfforensics.photos.signature import Signature
 from tfforensics.prnu.geometry import Geometry
 
 FORMAT = 3
@@ -19,6 +20,7 @@ class Reference:
 
     `confirmed` says that its noise agrees with other references'. It is None before format 3.
     A zoomed or displaced one has the `geometry` by which it was resampled, in place of the turns.
+    `signature` is how its file was written. It is None before format 3, and for an array.
     """
 
     path: str
@@ -29,6 +31,7 @@ class Reference:
     energy: float
     confirmed: bool | None = None
     geometry: Geometry | None = None
+    signature: Signature | None = None
 
     @property
     def place(self) -> int | Geometry:

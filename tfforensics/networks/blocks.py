@@ -4,18 +4,16 @@ from typing import Any
 
 import keras
 import numpy as np
-import scipy.fft
 from keras import layers, ops
 
-from tfforensics.arrays import Floats
+from tfforensics.arrays import COSINES, Floats
 
 BLOCK = 8
 
 
 def dct_basis() -> Floats:
     """Return the orthonormal 8x8 cosine basis, as (row, column, frequency)."""
-    cosines = scipy.fft.dct(np.eye(BLOCK), norm="ortho", axis=0)
-    return np.einsum("ui,vj->ijuv", cosines, cosines).reshape(BLOCK, BLOCK, -1).astype(np.float32)
+    return np.einsum("ui,vj->ijuv", COSINES, COSINES).reshape(BLOCK, BLOCK, -1).astype(np.float32)
 
 
 @keras.saving.register_keras_serializable("tfforensics")

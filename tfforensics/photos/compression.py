@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,3 +29,15 @@ class Compression:
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "JPEG", qtables=tables, subsampling=self.subsampling)
         return np.asarray(Image.open(file))
+
+
+@cache
+def libjpeg_tables() -> dict[int, tuple[int, ...]]:
+    """Return the luma's quantisation table at each of libjpeg's qualities, from 1 to 100."""
+    tables = {}
+    for quality in range(1, 101):
+        Image.new("L", (8, 8)).save(file := io.BytesIO(), "JPEG", quality=quality)
+        tables[quality] = tuple(
+            JpegImagePlugin.JpegImageFile(io.BytesIO(file.getvalue())).quantization[0]
+        )
+    return tables

@@ -18,9 +18,11 @@ type Source = str | os.PathLike[str] | Pixels
 type Given = Source | bytes | bytearray | Image.Image
 type Sources = Given | Iterable[Given]
 
+IMAGE = "<image>"
+
 _APPLE_DOUBLE = b"\0\5\x16\7"
 _OUR_PICTURE = re.compile(
-    r"-[0-9a-f]{12}-(mask|heatmap[a-z-]*|overlay|lens-\w+)(-[0-9a-f]{8})?\.(png|jpg)$"
+    r"-[0-9a-f]{12}-(mask|heatmap[a-z-]*|overlay|lens-\w+|preview-\d+)(-[0-9a-f]{8})?\.(png|jpg)$"
 )
 _log = logging.getLogger(__name__)
 
@@ -69,7 +71,7 @@ def find_photos(sources: Sources) -> list[Source]:
 
 def as_source(given: Given) -> Source:
     if isinstance(given, Image.Image):
-        return Packed(Path(), "<image>", as_file(given))
+        return Packed(Path(), IMAGE, as_file(given))
     if isinstance(given, bytes | bytearray):
         return Packed(Path(), "<bytes>", bytes(given) or "the file is empty")
     return given

@@ -12,6 +12,10 @@ from tfforensics.photos.metadata import Metadata
 
 MAX_PIXELS = 250_000_000
 
+type Format = Literal[
+    "JPEG", "JPEG XL", "HEIC", "PNG", "WEBP", "AVIF", "BMP", "TIFF", "RAW", "array"
+]
+
 
 @dataclass(frozen=True)
 class Damage:
@@ -27,7 +31,7 @@ class Damage:
 
 @dataclass(frozen=True)
 class Header:
-    """A file's size and metadata, and a way to its pixels.
+    """A file's format, size and metadata, and a way to its pixels.
 
     ``decode(grey)`` gives (H, W) or (H, W, C) unsigned pixels over their type's full range, in RGB
     order, on the stored grid. With `grey`, it may skip the colour. ``damage()`` names a fault
@@ -35,6 +39,7 @@ class Header:
     unnoticed.
     """
 
+    format: Format
     shape: Shape
     metadata: Metadata
     decode: Callable[[bool], Pixels]

@@ -6,7 +6,6 @@ headers or about padding. So a file that it complains of is judged with those ta
 
 import re
 import struct
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -18,54 +17,37 @@ from tfforensics.photos.compression import Compression
 from tfforensics.photos.header import Damage, Header, full_range
 from tfforensics.photos.metadata import read_metadata
 from tfforensics.photos.pillow import opened, pixels_of
+from tfforensics.photos.segments import END, FRAMES, SCAN, START, end_of_scans, header_segments
 
-_START, _END = b"\xff\xd8", b"\xff\xd9"
-_SCAN, _EXIF, _ADOBE = 0xDA, 0xE1, 0xEE
-_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_EXIF, _ADOBE = 0xE1, 0xEE
 _SEQUENTIAL, _LOSSLESS = (0xC0, 0xC1, 0xC9), (0xC3, 0xCB)
-_BETWEEN_SCANS = (0xC4, 0xCC, _SCAN, 0xDB, 0xDD, 0xFE)
-_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
-_AFTER_A_SCAN = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _EXTRA = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
 _LAST_BYTES = 8  # of whole picture data, which may look like the padding after them
 _FEWEST_ROWS = 128
 
 
 def read_jpeg(data: bytes) -> Header:
-    segments = list(_segments(data))
-    frames = [(marker, body) for marker, body, _ in segments if marker in _FRAMES]
-    if not frames or segments[-1][0] != _SCAN:
+    segments = list(header_segments(data))
+    frames = [(marker, body) for marker, body, _ in segments if marker in FRAMES]
+    if not frames or segments[-1][0] != SCAN:
         raise OSError("it ends before its picture data starts")
     kind, (bits, height, width) = frames[0][0], struct.unpack_from(">BHH", frames[0][1])
     blocks = (body for marker, body, _ in segments if marker == _EXIF and body[:4] == b"Exif")
     metadata = read_metadata(next(blocks, b""))
     if bits != 8 or kind in _LOSSLESS:
-        return Header((height, width), metadata, lambda grey: _deep_pixels(data, bits))
+        return Header("JPEG", (height, width), metadata, lambda grey: _deep_pixels(data, bits))
     image = opened(data)
     stream = _Stream(data, segments, kind in _SEQUENTIAL, image.mode)
     compression = Compression.of(image)
     return Header(
-        (height, width), metadata, stream.decode, compression, stream.damage, checked=True
+        "JPEG", (height, width), metadata, stream.decode, compression, stream.damage, checked=True
     )
-
-
-def _segments(data: bytes) -> Iterator[tuple[int, bytes, int]]:
-    """Yield the marker, body and end of each segment up to the first scan, past stray bytes."""
-    end = len(_START)
-    while found := _SEGMENT.search(data, end):
-        marker, start = found[0][1], found.end()
-        end = start + max(2, int.from_bytes(data[start : start + 2]))
-        if end > len(data):
-            return
-        yield marker, data[start + 2 : end], end
-        if marker == _SCAN:
-            return
 
 
 def _deep_pixels(data: bytes, bits: int) -> Pixels:
     import imagecodecs
 
-    if _END not in data[data.rindex(b"\xff\xda") :]:
+    if END not in data[data.rindex(b"\xff\xda") :]:
         raise OSError("it ends before its pixels do")
     return full_range(imagecodecs.jpeg8_decode(data), 2**bits - 1)
 
@@ -103,7 +85,7 @@ class _Stream:
             return self._data, None, height
         headers, scans = self._plain_headers(), self._data[self._segments[-1][2] :]
         scans, ended = self._scans_alone(scans)
-        data = headers + scans + _END
+        data = headers + scans + END
         fault = _fault(data)
         if ended and fault is None:
             return data, None, height
@@ -118,9 +100,9 @@ class _Stream:
 
     def _plain_headers(self) -> bytes:
         """Keep what decoding needs. Many Samsung phones write zeros in the scan's header."""
-        parts = [_START]
+        parts = [START]
         for marker, body, _ in self._segments:
-            if marker == _SCAN and self._sequential:
+            if marker == SCAN and self._sequential:
                 body = body[:-3] + bytes([0, 63, 0])
             if marker < 0xE0 or marker == _ADOBE:
                 parts += [struct.pack(">BBH", 0xFF, marker, len(body) + 2), body]
@@ -128,15 +110,9 @@ class _Stream:
 
     def _scans_alone(self, rest: bytes) -> tuple[bytes, bool]:
         """Cut off what follows the picture data, and say whether an end marker does."""
-        frame = next(body for marker, body, _ in self._segments if marker in _FRAMES)
-        place, more_scans = 0, not self._sequential or self._segments[-1][1][0] < frame[5]
-        while found := _AFTER_A_SCAN.search(rest, place):
-            if found[0] == _END:
-                return rest[: found.start()], True
-            if not (more_scans and found[0][1] in _BETWEEN_SCANS):
-                break  # another file's data starts here
-            place = found.end() + int.from_bytes(rest[found.end() : found.end() + 2])
-        return rest[: found.start() if found else None].rstrip(b"\0\xff"), False
+        frame = next(body for marker, body, _ in self._segments if marker in FRAMES)
+        end, ended = end_of_scans(rest, not self._sequential or self._segments[-1][1][0] < frame[5])
+        return rest[:end] if ended else rest[:end].rstrip(b"\0\xff"), ended
 
 
 def _complaint(data: bytes) -> str | None:
@@ -155,7 +131,7 @@ def _fault(data: bytes) -> str | None:
         if len(set(left_over)) <= 1 or set(left_over) <= {0, 0xFF}:
             # Filler that stands for lost data is left over too. Without it, the data ends early.
             filler = left_over[-1:]
-            bare = _complaint(data[:-2].rstrip(filler) + filler * _LAST_BYTES + _END) or ""
+            bare = _complaint(data[:-2].rstrip(filler) + filler * _LAST_BYTES + END) or ""
             return (
                 None
                 if "premature" not in bare and "instead of" not in bare

@@ -28,7 +28,7 @@ def read_jpeg_xl(data: bytes) -> Header:
         return full_range(pixels.reshape(*shape, -1), white)
 
     exif = re.search(rb"Exif\0\0\0.(?:Exif\0\0)?(II\*\0|MM\0\*)", data, re.S)
-    return Header(shape, read_metadata(data[exif.start(1) :] if exif else b""), decode)
+    return Header("JPEG XL", shape, read_metadata(data[exif.start(1) :] if exif else b""), decode)
 
 
 def _shape(data: bytes) -> Shape:

@@ -2,7 +2,7 @@
 
 import io
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import exifread
@@ -13,33 +13,52 @@ _OVERFLOW = 65535  # the 16-bit ISO tag holds this for any higher speed
 # The classic tag, then RecommendedExposureIndex, StandardOutputSensitivity and ISOSpeed.
 _ISO_TAGS = (0x8827, 0x8832, 0x8831, 0x8833)
 _SLOWEST_SPEED = 25  # smaller numbers in a maker note are codes, not speeds
+_MOST_READS = 500_000  # a maker note takes one for each of its bytes
+_BYTES_A_READ = 100
 
 
 @dataclass(frozen=True)
 class Metadata:
-    """The camera's model, the ISO speed, and the EXIF orientation (1 to 8)."""
+    """The camera's model, the ISO speed, and the EXIF orientation (1 to 8).
+
+    `exif` is the block, or the file, that they were read from.
+    """
 
     model: str | None = None
     iso: int | None = None
     orientation: int = 1
+    exif: bytes = field(default=b"", repr=False, compare=False)
 
 
 def read_metadata(exif: bytes) -> Metadata:
     """Parse an EXIF block or a whole TIFF file. What is missing or damaged is left unknown."""
-    tags = _tags(exif, maker_notes=False)
+    tags = exif_tags(exif, maker_notes=False)
     iso = _standard_iso(tags)
     if iso is None:  # maker notes are slow to parse, and often broken by editors
-        tags = _tags(exif, maker_notes=True) or tags
+        tags = exif_tags(exif, maker_notes=True) or tags
         iso = _standard_iso(tags) or _maker_note_iso(tags) or _exposure_index(tags)
     model = str(tags.get("Image Model", "")).strip("\0 ")
     orientation = (
         _first_number(tags["Image Orientation"].values) if "Image Orientation" in tags else 1
     )
-    return Metadata(model or None, iso, orientation or 1)
+    return Metadata(model or None, iso, orientation or 1, exif)
 
 
-def _tags(exif: bytes, *, maker_notes: bool) -> dict[str, Any]:
-    stream = io.BytesIO(exif.removeprefix(b"Exif\0\0"))
+class _Bounded(io.BytesIO):
+    """EXIF's entries may all point at the same bytes, so a small block can ask for endless work."""
+
+    _reads = 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._reads += 1 + max(0, size or 0) // _BYTES_A_READ
+        if self._reads > _MOST_READS:
+            raise OSError("EXIF is too large")
+        return super().read(size)
+
+
+def exif_tags(exif: bytes, *, maker_notes: bool) -> dict[str, Any]:
+    """Return ExifRead's tags by name, or none if the block is damaged or too large."""
+    stream = _Bounded(exif.removeprefix(b"Exif\0\0"))
     try:
         return exifread.process_file(stream, details=maker_notes, extract_thumbnail=False)
     except Exception:  # a parser's faults on damaged metadata must not cost the pixels

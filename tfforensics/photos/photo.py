@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -15,7 +15,7 @@ from PIL import Image, UnidentifiedImageError
 from tfforensics.arrays import Pixels, Shape, size_text
 from tfforensics.errors import PhotoError
 from tfforensics.photos.decoders import read_header
-from tfforensics.photos.finding import Given, Packed, Source, as_source, label
+from tfforensics.photos.finding import IMAGE, Given, Packed, Source, as_source, label
 from tfforensics.photos.header import MAX_PIXELS, Header
 from tfforensics.photos.metadata import Metadata
 
@@ -29,11 +29,15 @@ _TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
 
 @dataclass(frozen=True)
 class Photo:
-    """An opened photo. Each call for pixels decodes the very bytes that were hashed."""
+    """An opened photo. Each call for pixels decodes the very bytes that were hashed.
+
+    `content` is those bytes. It is empty for an array or an image, which is no file.
+    """
 
     path: str
     sha256: str
     header: Header
+    content: bytes = field(default=b"", repr=False)
 
     @property
     def shape(self) -> Shape:
@@ -101,7 +105,7 @@ def open_photo(given: Given) -> Photo:
     >>> photo.metadata.iso, photo.rgb().shape == (*photo.shape, 3)
     (800, True)
     """
-    source = as_source(given)
+    source, content = as_source(given), b""
     if isinstance(source, np.ndarray):
         header = _array_header(source)
         digest = hashlib.sha256(np.ascontiguousarray(source).data)
@@ -113,7 +117,8 @@ def open_photo(given: Given) -> Photo:
             header = read_header(data, Path(source).suffix.lower())
         _check_size(header.shape)
         digest = hashlib.sha256(data)
-    return Photo(label(source), digest.hexdigest(), header)
+        content = b"" if isinstance(source, Packed) and source.name == IMAGE else data
+    return Photo(label(source), digest.hexdigest(), header, content)
 
 
 def packed(source: Source) -> Source:
@@ -150,13 +155,17 @@ def _array_header(array: Pixels) -> Header:
         raise PhotoError(f"not a picture: an array of {array.dtype} with shape {array.shape}")
     _check_size(array.shape[:2])
     if array.dtype in (np.uint8, np.uint16):
-        return Header(array.shape[:2], Metadata(), lambda grey: array, checked=True)
+        return Header("array", array.shape[:2], Metadata(), lambda grey: array, checked=True)
     if not (array.min() >= 0 and array.max() <= 255) or 0 < array.max() <= 1:
         raise PhotoError(f"an array of {array.dtype} must be on the 0-255 scale, with no NaN")
-    return Header(array.shape[:2], Metadata(), lambda grey: array.astype(np.float32), checked=True)
+    return Header(
+        "array", array.shape[:2], Metadata(), lambda grey: array.astype(np.float32), checked=True
+    )
 
 
 def _check_size(shape: Shape) -> None:
+    if not all(isinstance(side, int) and side > 0 for side in shape):
+        raise PhotoError("the file is damaged (its header gives no size)")
     if shape[0] * shape[1] > MAX_PIXELS:
         raise PhotoError(f"{_TOO_LARGE}, and this is {size_text(shape)}")
 

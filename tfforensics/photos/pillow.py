@@ -1,14 +1,14 @@
 """The formats that Pillow reads, and its images."""
 
 import io
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from tfforensics.arrays import Pixels
-from tfforensics.photos.header import MAX_PIXELS, Header
+from tfforensics.photos.header import MAX_PIXELS, Format, Header
 from tfforensics.photos.metadata import read_metadata
 
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below that of today's phones
@@ -21,6 +21,7 @@ def read_with_pillow(data: bytes) -> Header:
     image = opened(data)
     deep = image.format == "PNG" and data[24] == 16
     return Header(
+        cast(Format, image.format),
         (image.height, image.width),
         read_metadata(_exif_block(image)),
         lambda grey: _deep_pixels(data) if deep else pixels_of(data, grey),

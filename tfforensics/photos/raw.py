@@ -48,7 +48,7 @@ def read_raw(data: bytes) -> Header:
     metadata = raw_metadata(data)
     if metadata.iso is None and 0 < iso != 65535:
         metadata = replace(metadata, iso=round(iso))
-    return Header(shape, metadata, decode)
+    return Header("RAW", shape, metadata, decode)
 
 
 def raw_metadata(data: bytes) -> Metadata:

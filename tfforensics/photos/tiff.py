@@ -47,7 +47,9 @@ def read_tiff(data: bytes) -> Header:
         raise PhotoError("its TIFF colour space is not supported: save it as RGB")
     if page.dtype is None or page.dtype.kind not in "buf" or page.dtype == np.uint32:
         raise PhotoError("a TIFF of signed or 32-bit integers has no fixed white: save it with 16")
-    return Header((page.imagelength, page.imagewidth), read_metadata(data), lambda _: _pixels(data))
+    return Header(
+        "TIFF", (page.imagelength, page.imagewidth), read_metadata(data), lambda _: _pixels(data)
+    )
 
 
 def _pages(data: bytes) -> list[Any]:

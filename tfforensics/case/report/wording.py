@@ -6,6 +6,7 @@ from typing import Literal
 
 from tfforensics.case.examination import Examination
 from tfforensics.forgery.alterations import Alterations
+from tfforensics.history.inspection import Inspection
 from tfforensics.identification.verdict import Identification
 from tfforensics.optics.lens import LensAnalysis
 
@@ -24,7 +25,8 @@ class Statement:
 
 def statements(photo: Examination) -> dict[str, Statement]:
     """State the camera, and once the examination is complete, the rest, each under its name."""
-    said = {"camera": _camera(photo.identification)}
+    said = {"history": _history(photo.history)} if photo.history else {}
+    said["camera"] = _camera(photo.identification)
     if photo.alterations and photo.lens:
         said["alterations"] = _alterations(photo.alterations)
         said |= {"iso": _iso(photo), "lens": _lens(photo.lens)}
@@ -62,6 +64,11 @@ def summary(photos: list[Examination], failed: int) -> list[str]:
             "{has|have} noise that contradicts",
             " the ISO speed in EXIF",
         ),
+        (
+            sum(bool(each.history and each.history.verdict == "processed") for each in photos),
+            "{was|were} written by something other than the camera",
+            ", which is no sign of deceit",
+        ),
         (failed, "could not be examined", ""),
     ]
     return [_counted(count, verb) + f"{rest}." for count, verb, rest in counts if count]
@@ -70,6 +77,14 @@ def summary(photos: list[Examination], failed: int) -> list[str]:
 def _counted(count: int, verb: str) -> str:
     chosen = re.sub(r"\{(\w*)\|(\w*)\}", r"\1" if count == 1 else r"\2", verb)
     return f"{count} photo{'s' * (count != 1)} {chosen}"
+
+
+def _history(found: Inspection) -> Statement:
+    if found.verdict == "inconclusive":
+        return Statement("File", "unsure", f"Inconclusive. {found.reason}", "Inconclusive")
+    if found.verdict == "processed":
+        return Statement("File", "found", f"Processed. {found.reason}", "Processed")
+    return Statement("File", "nothing", found.reason, "No trace")
 
 
 def _camera(found: Identification) -> Statement:

@@ -112,8 +112,8 @@ class Classifier:
     def classify(self, residuals: Residuals, sensor: Identification) -> Classification:
         """Give the model's answer for a photo, given the answer of the stored fingerprints."""
         photo = residuals.photo
-        scores = self._scores(residuals, sensor.scores[0].turn // 90 if sensor.scores else 0)
-        accepted = bool(scores) and scores[0].distance <= self._card.threshold
+        scores = self.scores(residuals, sensor.scores[0].turn // 90 if sensor.scores else 0)
+        accepted = bool(scores) and self.accepts(scores[0])
         if scores:
             verdict, code, reason = self._decide(scores[0], accepted, sensor)
         else:
@@ -140,7 +140,11 @@ class Classifier:
             support=sensor.support,
         )
 
-    def _scores(self, residuals: Residuals, turn: int) -> tuple[ModelScore, ...]:
+    def accepts(self, score: ModelScore) -> bool:
+        return score.distance <= self._card.threshold
+
+    def scores(self, residuals: Residuals, turn: int) -> tuple[ModelScore, ...]:
+        """Rank the model's cameras, the closest first."""
         if min(residuals.photo.shape) < MIN_SIDE:
             return ()
         steps = self._card.preprocessing

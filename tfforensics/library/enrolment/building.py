@@ -298,7 +298,9 @@ class Builder:
         candidate, known = photo.candidate, photo.candidate.identity
         facts = known["path"], known["sha256"], candidate.model, known["exif_iso"]
         energy = photo.energy * min(1, kept.geometry.shown**2 if kept.geometry else 1)
-        self._references.append(Reference(*facts, turn, energy, confirmed, kept.geometry))
+        self._references.append(
+            Reference(*facts, turn, energy, confirmed, kept.geometry, candidate.signature)
+        )
         if confirmed and not kept.geometry:
             self._tested.append((candidate.source, turn))
         reason = "Added, turned by 180°." if turn == 2 else "Added."

@@ -5,6 +5,7 @@ from typing import Literal
 
 from tfforensics.arrays import Shape
 from tfforensics.photos import Source
+from tfforensics.photos.signature import Signature
 from tfforensics.results import Failure, Identity, PhotoResult
 
 Status = Literal["added", "duplicate", "left-out"]
@@ -47,6 +48,7 @@ class Candidate:
     identity: Identity
     shape: Shape
     model: str | None
+    signature: Signature | None
 
     def result(
         self, status: Status, reason: str, turn: int = 0, *, confirmed: bool = False

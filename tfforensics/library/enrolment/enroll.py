@@ -16,6 +16,7 @@ from tfforensics.library.extractors import checked
 from tfforensics.library.index import index_camera
 from tfforensics.library.quality import FingerprintSummary, summarise_all
 from tfforensics.photos import Photo, Source, Sources, find_photos
+from tfforensics.photos.signature import Signature, signature_of
 from tfforensics.prnu import Extractor, ExtractorChoice
 from tfforensics.results import Failure, Identity, identity
 from tfforensics.serving.running import ModelUse, Networks, Remote
@@ -167,7 +168,7 @@ def _add_size(
 def _read_headers(
     sources: list[Source], camera: Camera, turns: bool, progress: Progress | None
 ) -> tuple[list[Candidate], Outcomes]:
-    def describe(photo: Photo) -> tuple[Identity, Shape, str | None]:
+    def describe(photo: Photo) -> tuple[Identity, Shape, str | None, Signature | None]:
         size = size_text(photo.shape)
         photo.require_min_side("too small to enrol")
         if any(each.accumulation is None for each in camera.fitting(photo.shape, turns=turns)):
@@ -175,7 +176,7 @@ def _read_headers(
                 f"the camera's {size} fingerprint was imported, so photos cannot be added to it: "
                 "enrol them under another name"
             )
-        return identity(photo), photo.shape, photo.metadata.model
+        return identity(photo), photo.shape, photo.metadata.model, signature_of(photo)
 
     known = {each.sha256: each.path for size in camera.fingerprints for each in size.references}
     candidates: list[Candidate] = []
