@@ -89,6 +89,49 @@ def test_one_compression_is_never_taken_for_two(quality, seed):
     assert "earlier-jpeg" not in findings(saved(picture(seed), quality=quality))
 
 
+@pytest.mark.parametrize("quality", [10, 25])
+def test_a_coarse_quality_is_not_taken_for_one_with_half_its_steps(quality):
+    earlier = findings(saved(resave(picture(), quality), "PNG"))["earlier-jpeg"].evidence
+    assert earlier["quality"] == quality
+
+
+@pytest.mark.parametrize("last", ["JPEG", "PNG"])
+def test_tiles_and_squares_were_never_a_jpeg(last):
+    random = np.random.default_rng(0)
+    tiles = np.tile(random.integers(30, 220, (16, 16), np.uint8), (40, 40))
+    squares = np.kron(random.integers(2, size=(160, 160)), np.ones((4, 4))) * 200 + 20
+    for drawn in (tiles, squares.astype(np.uint8)):
+        assert "earlier-jpeg" not in findings(saved(drawn, last, quality=95))
+
+
+def test_libjpegs_order_with_a_cameras_tables_is_unclear():
+    bare = saved(picture(), qtables=[[3] * 64] * 2)
+    assert inspected(with_segment(bare[:2] + bare[20:], 0xE1, EXIF)).code == "encoder-unclear"
+
+
+@pytest.mark.parametrize(
+    ("comment", "verdict"),
+    [(b"Created with GIMP", "processed"), (b"Our dog Gimp, and a firefly", "no-trace")],
+)
+def test_a_comment_counts_only_if_a_program_signed_it(original, comment, verdict):
+    assert inspected(with_segment(original, 0xFE, comment)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "<m:lat>47.1234</m:lat><m:long>8.1234</m:long>",
+        "<m:TargetLat>47.1234</m:TargetLat><m:TargetLon>8.1234</m:TargetLon>",
+        "<m:subject>geo:lat=47.1234</m:subject>",
+        "<m:shape>POINT(8.123456 47.123456)</m:shape>",
+    ],
+)
+def test_a_position_under_any_name_is_left_out(original, inner):
+    found = inspected(with_segment(original, 0xE1, xmp(inner)))
+    assert found.metadata.has_gps
+    assert ".1234" not in repr(found)
+
+
 def test_no_claim_clears_what_the_pixels_show():
     found = inspected(as_a_camera(resave(picture(), 70)))
     assert (found.verdict, found.code) == ("processed", "earlier-jpeg")

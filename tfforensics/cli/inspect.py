@@ -20,7 +20,7 @@ def inspect(
     ] = None,
     library: options.LibraryFolder = None,
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="A trained classifier, to give its opinion.")
+        Path | None, Option(metavar="DIR", help="A trained classifier, to give its opinion.")
     ] = None,
     trust: options.Trust = None,
     gps: options.Gps = False,

@@ -188,8 +188,10 @@ def refit(study: Study) -> Results:
         if (written := signature_of(open_photo(path))) and written.table not in {*taken, ""}:
             known_program = encoder.KnownSoftware(path.parent.name, written.table, path.stem)
             software.setdefault(written.table, known_program)
+    every = cameras.values()
+    own = [each for each in every if not encoder.is_foreign(each.order, each.maker, every)]
     lists: dict[str, Sequence[object]] = {
-        "cameras": sorted(cameras.values(), key=repr),
+        "cameras": sorted(own, key=repr),
         "software": [*software.values()],
     }
     parts = (

@@ -9,7 +9,10 @@ from tfforensics.arrays import Shape, size_text
 from tfforensics.history.findings import HistoryFinding
 from tfforensics.history.metadata import FileMetadata
 
-_PROGRAMS = re.compile(r"Software|CreatorTool|softwareAgent|OriginatingProgram|^Comment|^xmptk$")
+_PROGRAMS = re.compile(r"Software|CreatorTool|softwareAgent|OriginatingProgram|^xmptk$")
+_SIGNED_COMMENT = re.compile(
+    r"(?:created|file written|processed) (?:with|by) |creator: |lavc", re.I
+)
 _EDITORS = re.compile(
     r"photoshop|lightroom|camera raw|adobe (?:express|bridge|illustrator|fireworks|imageready)"
     r"|\bgimp|paint\.net|paint ?shop|affinity|pixelmator|photomator|capture one|darktable|digikam"
@@ -17,7 +20,8 @@ _EDITORS = re.compile(
     r"|pixlr|\bfotor\b|krita|corel|picasa|acd ?s(?:ystems|ee)|irfanview|xnview|photoscape|faststone"
     r"|imagemagick|graphicsmagick|gd-jpeg|\blavc|instagram|iphoto\b|^photos \d|^aperture \d"
     r"|quicktime|windows (?:live )?photo|microsoft (?:office|photo)|photo ?editor|exiftool"
-    r"|digital photo professional|nikon transfer|viewnx|capture nx|nx studio|silkypix",
+    r"|digital photo professional|nikon transfer|viewnx|capture nx|nx studio|silkypix"
+    r"|dng converter|tifffile",
     re.I,
 )
 _GENERATORS = re.compile(
@@ -52,11 +56,17 @@ def declared(metadata: FileMetadata, shape: Shape) -> Iterator[HistoryFinding]:
         yield HistoryFinding("gps-position", "note", "The file holds a GPS position.")
 
 
+def _is_signed(name: str, value: str) -> bool:
+    """A program's name counts only where programs sign, since a caption may hold any word."""
+    return bool(
+        _SIGNED_COMMENT.match(value) if name.startswith("Comment") else _PROGRAMS.search(name)
+    )
+
+
 def _generators(metadata: FileMetadata, fields: dict[str, str]) -> Iterator[HistoryFinding]:
-    """A generator's name counts only where programs sign, since a caption may hold any word."""
     marks = {name: "present" for name in metadata.texts if name in _GENERATORS_NOTES}
     for name, value in fields.items():
-        signed = _PROGRAMS.search(name) or name == "Credit"
+        signed = _is_signed(name, value) or name == "Credit"
         if found := _GENERATED.search(value) or (signed and _GENERATORS.search(value)):
             marks[name] = found[0]
     if marks:
@@ -65,7 +75,7 @@ def _generators(metadata: FileMetadata, fields: dict[str, str]) -> Iterator[Hist
 
 
 def _editors(fields: dict[str, str]) -> Iterator[HistoryFinding]:
-    named = {n: v for n, v in fields.items() if _PROGRAMS.search(n) and _EDITORS.search(v)}
+    named = {n: v for n, v in fields.items() if _is_signed(n, v) and _EDITORS.search(v)}
     if named:
         text = f"The metadata names a program that is no camera's: {next(iter(named.values()))}."
         yield HistoryFinding("editor-named", "processed", text, dict(named))

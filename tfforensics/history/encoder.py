@@ -1,7 +1,7 @@
 """What wrote the file last, by its tables and the order of its segments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -94,7 +94,7 @@ def _of_jpeg(
     by_model = [each for each in by_maker if each.model == metadata.model]
     fitting = [each for each in by_model if each.order == signature.order]
     name, bearing = _software(signature, quality, maker, known)
-    if _is_libjpeg(signature.order, signature.table) and _never_uses_libjpeg(maker, by_maker):
+    if quality and is_foreign(signature.order, maker, by_maker):
         bearing = "processed"
     if bearing == "processed":
         text = f"The file was last saved by {name}, and not by a camera."
@@ -104,7 +104,7 @@ def _of_jpeg(
         text += "and so do some cameras, and phones as they hand a photo over."
         yield HistoryFinding("encoder-unclear", bearing, text, evidence | {"encoder": name})
     else:
-        text = "The file is laid out as cameras do it, and as no program that we know does."
+        text = "The file is laid out as cameras commonly do it."
         yield HistoryFinding("camera-encoder", "note", text, evidence)
     if fitting and bearing != "processed":
         alike = any(each.table == signature.table for each in fitting)
@@ -116,14 +116,11 @@ def _of_jpeg(
         yield HistoryFinding("encoder-differs", "doubt", text, seen)
 
 
-def _is_libjpeg(order: str, table: str) -> bool:
-    """Many cameras have libjpeg's tables, and a few have its order. Both at once are telling."""
-    return bool(_LIBJPEG.fullmatch(order)) and table in libjpeg_qualities()
-
-
-def _never_uses_libjpeg(maker: str, cameras: list[KnownCamera]) -> bool:
-    known = len({each.model for each in cameras}) >= _FEWEST_MODELS and maker not in _ANDROID_MAKERS
-    return known and not any(_is_libjpeg(each.order, each.table) for each in cameras)
+def is_foreign(order: str, maker: str, cameras: Iterable[KnownCamera]) -> bool:
+    """Tell whether the order is libjpeg's, from a maker who is known to have another encoder."""
+    own = {e.model for e in cameras if e.maker == maker and not _LIBJPEG.fullmatch(e.order)}
+    known = len(own) >= _FEWEST_MODELS and maker not in _ANDROID_MAKERS
+    return known and bool(_LIBJPEG.fullmatch(order))
 
 
 def _software(
@@ -134,7 +131,8 @@ def _software(
     # EXIF's standard has its segment first. Libraries open with JFIF's, as few cameras do.
     opens_as_library = segments[0] == "JFIF" or "Exif" not in segments
     by_libjpeg, by_apple = (bool(each.fullmatch(signature.order)) for each in (_LIBJPEG, _APPLE))
-    progressive = bool({"SOF2", "SOF10"} & set(segments))
+    # No camera writes progressive or arithmetic coding.
+    progressive = bool({"SOF2", "SOF9", "SOF10"} & set(segments))
     name = f"libjpeg at quality {quality}" if quality and by_libjpeg else "an image library"
     name = "Apple's image library" if by_apple else name
     if "Adobe" in segments and not by_libjpeg:
@@ -148,5 +146,5 @@ def _software(
         firm |= by_apple and maker != "apple"
     if firm:
         return listed or name, "processed"
-    unclear = by_apple or signature.optimised or (by_libjpeg and bool(quality or opens_as_library))
+    unclear = by_apple or by_libjpeg or signature.optimised or "Adobe" in segments
     return name, "doubt" if unclear else "note"

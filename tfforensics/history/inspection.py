@@ -81,7 +81,10 @@ class Inspector:
         metadata = read_file_metadata(photo.metadata.exif, container)
         shown = metadata if self.gps else metadata.without_position()
         found, pictures = list[HistoryFinding](), dict[str, Pixels]()
-        if photo.header.format != "RAW":  # whose pixels are our own development
+        if photo.header.format == "RAW":
+            text = "Of a RAW file, only the metadata is read."
+            found.append(HistoryFinding("raw-file", "note", text))
+        else:
             luma = photo.luma() if luma is None else luma
             if damage := photo.header.damage():
                 found.append(HistoryFinding("file-damaged", "doubt", damage.text))

@@ -22,7 +22,12 @@ LARGEST_XMP = 4 << 20
 type Fields = dict[str, str]
 
 _MOST_NUMBERS = 64
-_POSITION = re.compile(r"gps|latitude|longitude|altitude|coordinates|6709", re.I)
+_LATITUDE = re.compile(r"(?i:latitude|\blat|6709|coordinates|WKT)$|[a-z]Lat$")
+_POSITION = re.compile(r"(?i:gps|l(at|ong)itude|altitude|\blo?ng?$)|[a-z]L(on|ng|ong)$")
+_COORDINATES = re.compile(
+    r"(?i:latitude|longitude|\b(lat|lon|lng))\W{1,4}\d"
+    r"|\d\.\d{5}\d{0,12}[ ,;+°NS-]{1,4}\d{1,3}\.\d{5}"
+)
 _NO_POSITION = re.compile(r"GPS(Date|Time|VersionID|Info)")
 _ENCODED = re.compile(r"[0-9A-Za-z+/=\n]{200}")
 _CONTAINERS = {"xmpmeta", "xapmeta", "RDF", "Description", "Seq", "Bag", "Alt"}
@@ -103,7 +108,13 @@ class FileMetadata:
         def kept(fields: Fields) -> Fields:
             return {name: value for name, value in fields.items() if not _is_position(name, value)}
 
-        return replace(self, exif=kept(self.exif), xmp=kept(self.xmp), texts=kept(self.texts))
+        return replace(
+            self,
+            exif=kept(self.exif),
+            xmp=kept(self.xmp),
+            iptc=kept(self.iptc),
+            texts=kept(self.texts),
+        )
 
 
 def read_file_metadata(exif: bytes, container: Container) -> FileMetadata:
@@ -135,10 +146,7 @@ def read_file_metadata(exif: bytes, container: Container) -> FileMetadata:
         first("EXIF LensModel", "MakerNote LensModel", "LensModel", "Lens"),
         first("EXIF BodySerialNumber", "MakerNote SerialNumber", "SerialNumber"),
         first("Image Software", "CreatorTool") or texts.get("Software"),
-        any(
-            re.search("latitude$", n, re.I) and re.search("[1-9]", v)
-            for n, v in (tags | xmp).items()
-        ),
+        _has_position(tags | xmp | iptc | texts),
         tags,
         xmp,
         iptc,
@@ -149,8 +157,16 @@ def read_file_metadata(exif: bytes, container: Container) -> FileMetadata:
 
 
 def _is_position(name: str, value: str) -> bool:
-    named = _POSITION.search(name) and not _NO_POSITION.search(name)
-    return bool(named or re.search("latitude|longitude", value, re.I))
+    named = (_POSITION.search(name) or _LATITUDE.search(name)) and not _NO_POSITION.search(name)
+    return bool(named or _COORDINATES.search(value))
+
+
+def _has_position(fields: Fields) -> bool:
+    """A phone that has no fix writes zeros."""
+    return any(
+        (_LATITUDE.search(name) and re.search("[1-9]", value)) or _COORDINATES.search(value)
+        for name, value in fields.items()
+    )
 
 
 def _text(value: str | bytes) -> str:

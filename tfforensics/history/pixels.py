@@ -30,8 +30,8 @@ def earlier_lives(luma: Pixels, header: Header) -> Iterator[HistoryFinding]:
     frequency, prominence = interpolation.resampling_frequency(luma)
     if prominence > interpolation.RESAMPLED:
         scales = [round(1 / each, 3) for each in (1 - frequency, frequency, 1 + frequency)]
-        text = "The pixels have the pattern that resizing leaves. A camera's digital zoom, or its "
-        text += "setting for a smaller picture, leaves it too."
+        text = "The pixels have the pattern that resizing leaves. A camera's digital zoom, or a "
+        text += "fine and regular pattern in the scene, can leave it too."
         evidence = {
             "period": round(1 / frequency, 2),
             "prominence": round(prominence),
@@ -42,7 +42,7 @@ def earlier_lives(luma: Pixels, header: Header) -> Iterator[HistoryFinding]:
         "standard errors": round(sureness := interpolation.chequerboard(luma), 1)
     }
     if sureness > interpolation.DEMOSAICED:
-        text = "The pixels keep the pattern of a sensor's colour filter, which resizing erases."
+        text = "The pixels keep the pattern of a sensor's colour filter, or one like it."
         yield HistoryFinding("demosaicing-present", "note", text, measured)
     else:
         text = "The pattern of a sensor's colour filter was not found. Resizing erases it, but so "

@@ -149,7 +149,7 @@ def _best_overlay(preview: Floats, picture: Floats) -> _Overlay:
 
 
 def _framings(preview: Floats, picture: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """A camera squeezes a picture into its thumbnail's shape, adds bars or a frame, or trims its sides."""
+    """A camera squeezes a picture into its thumbnail, adds bars or a frame, or trims it."""
     yield preview, picture
     rows, columns = (np.flatnonzero(preview.mean(axis=each) > _BLACK) for each in (1, 0))
     if 0.7 * preview.size < rows.size * columns.size < preview.size:
