@@ -155,3 +155,31 @@ def test_the_reconstruction_detector_flags_what_it_was_not_trained_on(tmp_path):
     plain, strange = tfforensics.lens([np.full((320, 320), 140, np.uint8), squares], model=out)
     assert (verdicts(plain), verdicts(strange)) == (("absent",) * 2, ("present",) * 2)
     assert verdicts(tfforensics.lens(squares, model=out, threshold=1e6)[0]) == ("absent",) * 2
+
+
+def test_a_corrected_photo_is_the_scene_again(tmp_path):
+    scene, warp = room(3), Warp(-9)
+    bent = cv2.convertScaleAbs(vignetting.vignette(distort(scene, warp, zoom=1), 0.45))
+    (exif := Image.Exif())[274] = 6
+    Image.fromarray(bent).save(tmp_path / "a.png", exif=exif)
+    [result] = tfforensics.lens(tmp_path / "a.png", out=tmp_path / "out", correct=True)
+    undone = np.rot90(np.asarray(Image.open(result.pictures["corrected"])))
+
+    def error(pixels):
+        return np.abs(cv2.blur(pixels.astype(np.float32) - scene, (9, 9))).mean()
+
+    assert error(undone) < error(bent) / 3
+    assert verdicts(tfforensics.lens(undone)[0]) == ("absent", "absent")
+
+
+def test_only_what_is_present_is_corrected_and_a_pool_lends_its_measurement(tmp_path):
+    [clean] = tfforensics.lens(room(3), out=tmp_path, correct=True)
+    assert np.array_equal(Image.open(clean.pictures["corrected"]), room(3))
+    photos = [through(each, percent=-10) for each in (forest(0), room(3), room(4))]
+    alone, joined = (
+        tfforensics.lens(photos, out=tmp_path, correct=True, pool=pool)[0] for pool in (False, True)
+    )
+    assert (alone.distortion.verdict, joined.pooled.distortion.kind) == ("inconclusive", "barrel")
+    assert alone.pictures["corrected"] != joined.pictures["corrected"]
+    with pytest.raises(tfforensics.UsageError, match="needs a folder"):
+        tfforensics.lens(photos, correct=True)

@@ -21,6 +21,9 @@ def lens(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write the masks, profiles and edges here.")
     ] = None,
+    correct: Annotated[
+        bool, Option("--correct", help="Also write each photo there, with its aberrations undone.")
+    ] = False,
     model: Annotated[Path | None, Option(metavar="DIR", help="Use a model from `train`.")] = None,
     server: options.Server = None,
     insecure: options.Insecure = False,
@@ -49,6 +52,7 @@ def lens(
             paths,
             pool=pool,
             out=out,
+            correct=correct,
             detector=detector,
             autoencoder=autoencoder,
             model=model,
@@ -76,7 +80,7 @@ def _row(result: tfforensics.LensAnalysis | tfforensics.PooledLens) -> list[obje
         )
         for each, names in (
             (result.vignetting, ["mask", "profile"]),
-            (result.distortion, ["edges"]),
+            (result.distortion, ["edges", "corrected"]),
         )
     ]
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from tfforensics.arrays import Pixels, size_text
+from tfforensics.arrays import Pixels, oriented, size_text
 from tfforensics.batches.batch import Progress, Step, each_photo, listed
 from tfforensics.batches.outputs import output_folder, output_stem, save_picture
 from tfforensics.errors import UsageError
+from tfforensics.optics.correction import corrected
 from tfforensics.optics.detectors import Autoencoder, Detector, LensReader, LensReading
 from tfforensics.optics.distortion import Warp
 from tfforensics.optics.edges import REACH
 from tfforensics.optics.evidence import Evidence, pooled
 from tfforensics.optics.findings import Distortion, Vignetting, distortion_of, vignetting_of
 from tfforensics.optics.frame import half_diagonal, shrunk, unframed
-from tfforensics.photos import MIN_SIDE, Photo, Sources, find_photos
+from tfforensics.photos import MIN_SIDE, Photo, Source, Sources, find_photos
 from tfforensics.results import Failure, PhotoResult, about_the_file, identity
 from tfforensics.serving.running import ModelUse, Networks, Remote
 
@@ -62,7 +63,7 @@ class LensAnalysis(PhotoResult):
     pooled : PooledLens or None
         The measurement from all photos of this size, if it was asked for.
     pictures : dict of str to str
-        The paths of ``mask``, ``profile`` and ``edges``, if they were asked for.
+        The paths of ``mask``, ``profile``, ``edges`` and ``corrected``, if they were asked for.
     width, height : int
         The photo's stored size, in pixels.
     detector : {"measure", "mask", "reconstruction"}
@@ -87,6 +88,7 @@ def iter_lens(
     *,
     pool: bool = False,
     out: str | os.PathLike[str] | None = None,
+    correct: bool = False,
     detector: Detector | None = None,
     autoencoder: Autoencoder = "vae",
     model: str | os.PathLike[str] | None = None,
@@ -109,6 +111,9 @@ def iter_lens(
         of them together.
     out : path, optional
         A folder for each photo's pictures. Without it, none is drawn.
+    correct : bool
+        Also write each photo into `out`, upright, with the aberrations that are ``present`` undone.
+        With `pool`, those are the pooled ones.
     detector : {"measure", "mask", "reconstruction"}, optional
         How the verdict is reached. The last two are the paper's. The default is the best that the
         model has.
@@ -144,25 +149,27 @@ def iter_lens(
     ('present', 'barrel')
     """
     reader = LensReader(detector, autoencoder, model, gamma, threshold)
-    if pool and reader.detector != "measure":
-        raise UsageError("Only the detector measure can pool photos.")
+    if (pool or correct) and reader.detector != "measure":
+        raise UsageError("Only the detector measure can pool or correct photos.")
+    if correct and out is None:
+        raise UsageError("A corrected photo needs a folder. Name one with the option `out`.")
     sources, folder = find_photos(photos), None if out is None else output_folder(out)
-    work = partial(_analyse, reader, Networks(server), folder)
+    work = partial(_analyse, reader, Networks(server), folder, correct and not pool)
     answers = Step(progress, "Measuring", len(sources)).count(each_photo(work, sources))
-    if pool:
-        return _pooled(list(answers))
-    return (each if isinstance(each, Failure) else each[0] for each in answers)
+    if not pool:
+        return (each if isinstance(each, Failure) else each[0] for each in answers)
+    results = _pooled(list(answers))
+    return _corrected_again(results, sources, folder) if correct and folder else results
 
 
 lens = listed(iter_lens, "lens")
 
 
 def _analyse(
-    reader: LensReader, networks: Networks, out: Path | None, photo: Photo
+    reader: LensReader, networks: Networks, out: Path | None, correct: bool, photo: Photo
 ) -> tuple[LensAnalysis, Evidence | None]:
-    result, evidence, drawn = analyse_lens(
-        reader, networks, photo, photo.rgb(), draw=out is not None
-    )
+    rgb = photo.rgb()
+    result, evidence, drawn = analyse_lens(reader, networks, photo, rgb, draw=out is not None)
     if out:
         stem = output_stem(out, photo)
         paths = {
@@ -170,7 +177,31 @@ def _analyse(
             for name, each in drawn.items()
         }
         result = replace(result, pictures=paths)
-    return result, evidence
+    return _with_correction(result, out, photo, rgb) if out and correct else result, evidence
+
+
+def _with_correction(result: LensAnalysis, out: Path, photo: Photo, rgb: Pixels) -> LensAnalysis:
+    measured = result.pooled or result
+    pixels = corrected(rgb, measured.vignetting, measured.distortion)
+    name = f"{output_stem(out, photo)}-lens-corrected.png"
+    path = save_picture(name, oriented(pixels, photo.metadata.orientation))
+    return replace(result, pictures=result.pictures | {"corrected": path})
+
+
+def _corrected_again(
+    results: Iterator[LensAnalysis | Failure], sources: list[Source], out: Path
+) -> Iterator[LensAnalysis | Failure]:
+    """Open each photo once more, since the pool's measurement comes only after the last."""
+
+    def work(result: LensAnalysis, photo: Photo) -> LensAnalysis:
+        return _with_correction(result, out, photo, photo.rgb())
+
+    for result, source in zip(results, sources, strict=True):
+        yield (
+            result
+            if isinstance(result, Failure)
+            else next(each_photo(partial(work, result), [source]))
+        )
 
 
 def analyse_lens(
