@@ -8,6 +8,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from camera_files import EXIF, as_a_camera, exif_with, picture, saved, with_segment, xmp
 from hypothesis import given
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 import tfforensics
+from tfforensics.evaluate.running import evaluate_all
 from tfforensics.history.encoder import known_encoders
 from tfforensics.simulate.forgeries import resave
 
@@ -351,3 +353,21 @@ def test_real_files_of_every_format_are_inspected(real):
     assert all(isinstance(each, tfforensics.Inspection) for each in tfforensics.inspect(small))
     some = sorted((real / "full").rglob("*.[jJ][pP][gG]"))[::8]
     assert {each.verdict for each in tfforensics.inspect(some)} == {"no-trace"}
+
+
+def test_the_experiments_recover_what_was_planted(tmp_path):
+    for folder in ("originals", "software/Editor"):
+        (tmp_path / "data" / folder).mkdir(parents=True)
+    for seed in range(2):
+        (tmp_path / f"data/originals/{seed}.jpg").write_bytes(as_a_camera(picture(seed)))
+    (tmp_path / "data/software/Editor/a.jpg").write_bytes(saved(picture(2), qtables=[[7] * 64]))
+    names, out = ["history", "earlier-lives", "encoders"], tmp_path / "out"
+    assert not evaluate_all(names, tmp_path / "data", out, quick=True, seed=0)
+    verdicts, lives = (pd.read_csv(out / f"{name}.csv", index_col=0) for name in names[:2])
+    assert verdicts["processed"][["all originals", "all saved again"]].tolist() == [0, 2]
+    assert lives["within 3"][["original", "compressed twice"]].tolist() == [0, 2]
+    known = json.loads((out / "encoders.json").read_bytes())
+    assert [(each["model"], each["order"]) for each in known["cameras"]] == [
+        ("One", "DQT SOF0 DHT")
+    ]
+    assert [each["name"] for each in known["software"]] == ["Editor"]

@@ -19,6 +19,7 @@ _BLIND, _ENROLLED = (
 )
 _UNTOUCHED = _TABLES["untouched"]["all, as saved, no camera"]
 _KNOWN = _TABLES["untouched"]["all, as saved, camera enrolled"]
+_ORIGINALS, _SAVED = (_TABLES["history"][n] for n in ("all originals", "all saved again"))
 _SPEEDS, _CHART = _TABLES["iso"]["default"], _TABLES["iso-chart"]["every third"]
 _DARK, _OTHER = (_TABLES[n]["vignetting, all"] for n in ("lens-defaults", "lens-other-scenes"))
 _BENT = _TABLES["lens-defaults"]["distortion, with straight edges"]
@@ -37,6 +38,20 @@ class MethodNote:
 
 
 NOTES = (
+    MethodNote(
+        "File",
+        "The file's layout and compression tables are compared with those of known cameras and "
+        "programs, and its thumbnails with its picture. Its pixels are searched for an earlier "
+        "JPEG compression, its metadata for editors and contradictions, and any Content "
+        "Credentials are verified.",
+        {},
+        f"Of {_ORIGINALS['photos']} files that were taken for camera originals, "
+        f"{_ORIGINALS['processed']} were called processed. So were {_SAVED['processed']} of "
+        f"{_SAVED['photos']} once a common program had saved them again.",
+        "Processed is no sign of deceit, since sharing or exporting a photo rewrites its file. No "
+        "trace proves nothing, since a camera's file can be imitated. Metadata is a claim, which "
+        "anyone can rewrite.",
+    ),
     MethodNote(
         "Camera",
         "Each sensor's pixels differ slightly in sensitivity, which leaves a fingerprint (PRNU) in "
