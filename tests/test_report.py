@@ -127,6 +127,7 @@ def test_a_report_never_takes_the_place_of_a_photo(lab):
 def test_the_report_quotes_the_documented_figures():
     sections = (Path(__file__).parents[1] / "docs" / "figures.md").read_text().split("\n## ")
     titles = {
+        "File": "A file",
         "Camera": "Identification",
         "Alteration": "Locating",
         "ISO speed": "ISO",
