@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+from rooms import room
 
 from tfforensics import UsageError
 from tfforensics.evaluate import running
@@ -156,3 +158,13 @@ def test_a_run_on_photos_says_so_and_skips_what_they_cannot_show(lab, tmp_path):
     assert (page.count("Skipped: it needs"), "<b>" in page) == (2, False)
     with pytest.raises(UsageError, match="other data or settings"):
         running.evaluate_all(chosen, data, out, quick=True, seed=1)
+
+
+def test_the_literal_reconstruction_calls_every_photo_aberrated(tmp_path):
+    (tmp_path / "data" / "lens" / "scenes").mkdir(parents=True)
+    for seed in range(8):
+        Image.fromarray(room(seed, (240, 320))).save(tmp_path / f"data/lens/scenes/{seed}.png")
+    name = "literal-reconstruction"
+    assert not running.evaluate_all([name], tmp_path / "data", tmp_path / "out", quick=True, seed=0)
+    rates = pd.read_csv(tmp_path / "out" / f"{name}.csv")
+    assert rates["right %"][rates["threshold"] == 10].tolist() == [50] * 4

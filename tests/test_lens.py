@@ -10,6 +10,8 @@ from PIL import Image
 from rooms import forest, room
 
 import tfforensics
+from tfforensics.networks.archive import Archive
+from tfforensics.networks.card import LensCard
 from tfforensics.optics import vignetting
 from tfforensics.optics.distortion import Warp, distort
 from tfforensics.optics.frame import squared_radius
@@ -146,15 +148,24 @@ def test_a_model_learns_a_users_masks(tmp_path):
     assert results[0].vignetting.verdict == "inconclusive"  # it was shown no mask of that
 
 
-def test_the_reconstruction_detector_flags_what_it_was_not_trained_on(tmp_path):
+@pytest.mark.parametrize("autoencoder", ["cae", "vae"])
+def test_the_reconstruction_error_is_the_vignetting(autoencoder):
+    photos = [through(room(3), k) for k in (0, 0.5)]
+    options = {"detector": "reconstruction", "autoencoder": autoencoder}
+    clean, dark = map(verdicts, tfforensics.lens(photos, **options))
+    assert (clean, dark) == (("absent", "inconclusive"), ("present", "inconclusive"))
+    assert verdicts(tfforensics.lens(photos[1], **options, threshold=1e6)[0])[0] == "absent"
+
+
+def test_a_trained_reconstruction_has_a_threshold_from_clean_photos(tmp_path):
     for seed in range(5):
         Image.fromarray(room(seed, (240, 320))).save(tmp_path / f"{seed}.png")
     out = tmp_path / "m"
-    tfforensics.train("lens-vae", tmp_path, out=out, detector="reconstruction", epochs=1, steps=15)
-    squares = 255 * np.kron(np.indices((8, 8)).sum(axis=0) % 2, np.ones((40, 40)))
-    plain, strange = tfforensics.lens([np.full((320, 320), 140, np.uint8), squares], model=out)
-    assert (verdicts(plain), verdicts(strange)) == (("absent",) * 2, ("present",) * 2)
-    assert verdicts(tfforensics.lens(squares, model=out, threshold=1e6)[0]) == ("absent",) * 2
+    tfforensics.train("lens-vae", tmp_path, out=out, detector="reconstruction", epochs=1, steps=8)
+    card = Archive(out).card(LensCard)
+    assert (card.threshold > 0, card.untaught) == (True, ("distortion",))
+    [result] = tfforensics.lens(room(0), model=out)
+    assert (result.vignetting.code, result.distortion.code) == ("reconstruction-error", "untaught")
 
 
 def test_a_corrected_photo_is_the_scene_again(tmp_path):

@@ -16,6 +16,7 @@ import grpc
 import numpy as np
 import pytest
 import tensorflow as tf
+from rooms import room
 from tensorflow_serving.apis import get_model_metadata_pb2 as metadata_pb2
 from tensorflow_serving.apis import get_model_status_pb2 as status_pb2
 from tensorflow_serving.apis import (
@@ -29,6 +30,7 @@ import tfforensics
 from tfforensics.library.extractors import query_noise
 from tfforensics.networks.inference import KerasNetwork
 from tfforensics.networks.signatures import signatures
+from tfforensics.optics.vignetting import vignette
 from tfforensics.serving import MOST_IN_BATCH
 from tfforensics.serving.running import WEIGHTS, Networks, shipped
 
@@ -198,6 +200,18 @@ def test_a_photo_gives_the_residual_of_the_process(channel, suffix):
     local = query_noise("learned", tfforensics.open_photo(encoded(suffix)).luma(), Networks())
     assert local.std() > 0.1
     np.testing.assert_allclose(served, local, atol=2e-3)
+
+
+def test_a_photo_gives_the_mask_of_its_vignetting(channel):
+    def mask(k):
+        file = cv2.imencode(".jpg", cv2.convertScaleAbs(vignette(room(3), k)))[1].tobytes()
+        reply = predict(channel, {"signature_name": "photo"}, {"photo": [file]})
+        return tf.make_ndarray(reply.outputs["mask"])[0]
+
+    clean, dark = mask(0), mask(0.5)
+    assert not clean.any()
+    assert dark[:8, :8].all()
+    assert not dark[24:40, 24:40].any()
 
 
 def test_the_example_needs_only_the_stock_stubs(address, lab, tmp_path):

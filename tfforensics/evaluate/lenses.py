@@ -28,7 +28,6 @@ _DETECTORS: dict[str, dict[str, Any]] = {
     "measure": {"detector": "measure"},
     "mask": {"detector": "mask"},
     "reconstruction": {"detector": "reconstruction"},
-    "reconstruction over 10": {"detector": "reconstruction", "threshold": 10},
 }
 _PUBLISHED = {  # the table's number, and the share of aberrated and of clean photos that are right
     ("vignetting", "cae"): (1, 83, 90),

@@ -59,7 +59,8 @@ class Archive:
         """Load the Keras model in safe mode, which runs no code from the file."""
         import keras
 
-        from tfforensics.networks import classifiers, extractor, splicing  # noqa: F401  (layers)
+        # These register their layers.
+        from tfforensics.networks import classifiers, extractor, radial, splicing  # noqa: F401
 
         try:
             with tempfile.TemporaryDirectory() as folder:

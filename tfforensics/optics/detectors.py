@@ -22,6 +22,7 @@ Detector = Literal["measure", "mask", "reconstruction"]
 Autoencoder = Literal["cae", "vae"]
 
 _GRID = (planes.CELLS, planes.CELLS)
+_A_GUESS = " On ordinary photos this is a guess: train the model again."
 _DARK_CORNERS = "The outer part of the frame is black, or as dark as around a spotlight."
 
 
@@ -95,13 +96,14 @@ class LensReader:
 
     def _by_error(self, error: Floats) -> LensReading:
         verdict: LensVerdict = "present" if error.mean() > self._threshold else "absent"
-        reason = (
-            f"The reconstruction error is {error.mean():.0f}, against {self._threshold:g}. On "
-            "ordinary photos this is a guess, and it cannot tell one aberration from the other."
-        )
-        masks = np.dstack([error > self._threshold] * 2)
-        found = verdict, "reconstruction-error", reason
-        return LensReading(Vignetting(*found), Distortion(*found), masks, np.empty((0, 3, 2)))
+        reason = f"The reconstruction error is {error.mean():.0f}, against {self._threshold:g}."
+        # A model from release 0.4.0 redraws its input, and cannot tell what is wrong with it.
+        literal = "distortion" not in self.card.untaught
+        found = verdict, "reconstruction-error", reason + _A_GUESS * literal
+        untaught = Distortion("inconclusive", "untaught", "The model does not undo distortion.")
+        masks = (error > self._threshold)[..., None] & [True, literal]
+        bend = Distortion(*found) if literal else untaught
+        return LensReading(Vignetting(*found), bend, masks, np.empty((0, 3, 2)))
 
 
 def _offered(card: LensCard) -> list[Detector]:

@@ -15,7 +15,13 @@ import tensorflow as tf
 from tfforensics.networks import graph_preprocessing as graph
 from tfforensics.networks import graph_wavelet
 from tfforensics.networks.archive import Archive
-from tfforensics.networks.card import CLASSIFIERS, LEAST_PROBABILITY, PAIRWISE, ClassifierCard
+from tfforensics.networks.card import (
+    CLASSIFIERS,
+    LEAST_PROBABILITY,
+    PAIRWISE,
+    ClassifierCard,
+    LensCard,
+)
 from tfforensics.networks.signatures import Signature
 from tfforensics.networks.splicing_examples import LARGEST_TILE, STRIDE
 from tfforensics.prnu.learned import HALO, TILE
@@ -59,6 +65,9 @@ def endpoints(archive: Archive, parts: dict[str, Signature]) -> dict[str, Endpoi
         patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
         model = parts[DEFAULT_SIGNATURE].model
         offered[PHOTO] = Endpoint(_ONE_FILE, partial(_probabilities, model, card, patterns))
+    elif offered[DEFAULT_SIGNATURE].spec.name == "picture":  # a lens's reconstructing network
+        whole = partial(_error, parts[DEFAULT_SIGNATURE], archive.card(LensCard).threshold or 0)
+        offered[PHOTO] = Endpoint(_ONE_FILE, whole)
     return offered
 
 
@@ -71,6 +80,14 @@ def _cell_odds(model: Any, batch: Any) -> dict[str, Any]:
     fits = tf.reduce_all((sides % STRIDE == 0) & (sides <= LARGEST_TILE))
     limits = f"A tile's sides are multiples of {STRIDE}, up to {LARGEST_TILE}."
     return _output(model, graph.require(fits, limits, batch))
+
+
+def _error(network: Signature, threshold: float, files: Any) -> dict[str, Any]:
+    """Give the reconstruction error and its mask, as `optics.detectors.LensReader` does."""
+    rgb = graph.decoded(files[0], grey=False)
+    picture = tf.image.resize(rgb[None], network.shape[1:3], method="area")
+    error = tf.reduce_mean(tf.square(network.model(picture, training=False) - picture), axis=-1)
+    return {"error": error, "mask": error > threshold}
 
 
 def _residual(model: Any, files: Any) -> dict[str, Any]:

@@ -57,8 +57,8 @@ def train(
     head : {"discriminator", "svm"}
         The classifier that reads an autoencoder's latent representation.
     detector : {"mask", "reconstruction"}
-        Whether a lens model predicts a mask (Definitions 4 to 7 of [1]_), or thresholds its
-        reconstruction error (equation 11).
+        Whether a lens model predicts a mask (Definitions 4 to 7 of [1]_), or undoes
+        vignetting and thresholds its reconstruction error (equation 11).
     schedule : {"quick", "paper"}
         ``"paper"`` is Adam at 0.01 for 2,000 epochs, and the head's loss does not reach the
         encoder.

@@ -89,10 +89,17 @@ def masked_pairs(files: Sequence[Path], size: int, random: np.random.Generator) 
     return np.array(inputs, np.float32), np.array(targets, np.float32)
 
 
-def clean_pairs(files: Sequence[Path], size: int, random: np.random.Generator) -> Batch:
-    """Draw small pictures, each its own target."""
-    pictures = np.array([planes.small(_drawn_view(files, random)[0]) for _ in range(size)])
-    return pictures, pictures
+def restored_pairs(
+    files: Sequence[Path], size: int, random: np.random.Generator, vignetted: float = 0.5
+) -> Batch:
+    """Draw small pictures, a share of which is `vignetted`, and the same without that."""
+    inputs, targets = [], []
+    for _ in range(size):
+        thumb, *_, shape, _ = _drawn_view(files, random)
+        k = random.uniform(vignetting.PRESENT, 0.75) * (random.random() < vignetted)
+        inputs.append(planes.small(_photographed(_relit(thumb, shape, random), shape, k, random)))
+        targets.append(inputs[-1] / vignetting.vignette(np.ones_like(inputs[-1]), k, shape))
+    return np.array(inputs, np.float32), np.array(targets, np.float32)
 
 
 def _view(rgb: Pixels, masks: Pixels, percent: float) -> Floats:

@@ -7,6 +7,7 @@ from keras import layers, ops
 
 from tfforensics.networks.autoencoders import decoder, encoder
 from tfforensics.networks.fitting import Task
+from tfforensics.networks.radial import Brightening, RadialSlopes
 from tfforensics.optics import distortion, vignetting
 from tfforensics.optics.planes import CELLS, EDGE_PLANES, LIGHT_PLANES, SMALL
 
@@ -24,10 +25,7 @@ def masking(*, variational: bool) -> Task:
     planes = keras.Input((CELLS, CELLS, LIGHT_PLANES + EDGE_PLANES), name="planes")
     light = _summary(planes[..., :LIGHT_PLANES], 32, "light")
     edges = _summary(planes[..., LIGHT_PLANES:], 24, "edges")
-    overall = layers.Dense(16, name="overall")(layers.Concatenate()([light, edges]))
-    local = layers.Conv2D(16, kernel_size=1, name="local")(planes)
-    picture = layers.ReLU()(local + layers.Reshape((1, 1, 16))(overall))
-    latent = encoder(16, kl_weight=_KL_WEIGHT if variational else None)(picture)
+    latent = _encoded(planes, layers.Concatenate()([light, edges]), variational)
     code = layers.Dropout(0.3)(layers.GlobalAveragePooling2D()(latent))
     rows = [layers.Flatten()(decoder(2)(latent))]
     for name, summary, grid in (("k", light, vignetting.GRID), ("percent", edges, distortion.GRID)):
@@ -37,12 +35,29 @@ def masking(*, variational: bool) -> Task:
     return Task(model, _loss, [mask_loss, strength_loss])
 
 
-def reconstructing(*, variational: bool) -> Task:
-    """Section 4.3: maps a small RGB picture, on the 0-255 scale, to its reconstruction."""
+def restoring(*, variational: bool) -> Task:
+    """Our reading of section 4.3: maps a small RGB picture to the same without its vignetting.
+
+    So the reconstruction error is the aberration itself.
+    """
     picture = keras.Input((SMALL, SMALL, 3), name="picture")
-    latent = encoder(3, kl_weight=_KL_WEIGHT / 10 if variational else None)(picture / 255)
-    model = keras.Model(picture, 255 * decoder(3)(latent), name="reconstructing")
-    return Task(model, lambda truth, found: ops.mean(ops.square((truth - found) / 255)))
+    planes = RadialSlopes(name="slopes")(picture)
+    latent = _encoded(planes, _summary(planes, 32, "light"), variational)
+    model = keras.Model(picture, Brightening()(picture, decoder(1)(latent)), name="restoring")
+    return Task(model, _restoring_loss)
+
+
+def _restoring_loss(truth: Any, found: Any) -> Any:
+    """The absolute error leaves a probably clean picture alone. The squared one keeps the network
+    from settling on leaving every picture alone."""
+    error = ops.abs(truth - found) / 10
+    return ops.mean(error + ops.square(error) / 3)
+
+
+def _encoded(planes: Any, summary: Any, variational: bool) -> Any:
+    overall = layers.Reshape((1, 1, 16))(layers.Dense(16, name="overall")(summary))
+    picture = layers.ReLU()(layers.Conv2D(16, kernel_size=1, name="local")(planes) + overall)
+    return encoder(16, kl_weight=_KL_WEIGHT if variational else None)(picture)
 
 
 def _summary(planes: Any, width: int, name: str) -> Any:

@@ -63,7 +63,7 @@ class _Scene:
 def schedule_for(kind: LensKind) -> Schedule:
     if kind == "mask":
         return Schedule(epochs=12, steps=250, batch=64, learning_rate=2e-3)
-    return Schedule(epochs=8, steps=200, batch=32, learning_rate=2e-3)
+    return Schedule(epochs=8, steps=200, batch=32, learning_rate=1e-3)
 
 
 def train_lens(
@@ -100,6 +100,7 @@ def train_lens(
         model, history, threshold = _fit(method, kind, files, plan, alpha, directory, progress)
         masked, hashes = sum(bool(each.masks) for each in scenes), tuple(sorted(unique))
         untaught = set(_ABERRATIONS).difference(*(each.masks or _ABERRATIONS for each in scenes))
+        untaught |= {"distortion"} if kind == "reconstruction" else set()
         card = LensCard(method, kind, masked, threshold, plan, tuple(history), hashes, (*untaught,))
         directory.store(model, card)
         RunDirectory(folder, "views").clear()
@@ -166,10 +167,10 @@ def _fit(
 ) -> tuple[Any, list[Epoch], float | None]:
     """Return the model, its history, and the error that a share `alpha` of clean photos exceeds."""
     from tfforensics.networks.fitting import fit
-    from tfforensics.optics.autoencoders.networks import masking, reconstructing
+    from tfforensics.optics.autoencoders.networks import masking, restoring
 
-    build = masking if kind == "mask" else reconstructing
-    pairs = examples.masked_pairs if kind == "mask" else examples.clean_pairs
+    build = masking if kind == "mask" else restoring
+    pairs = examples.masked_pairs if kind == "mask" else examples.restored_pairs
     validation = files[::_VALIDATION_EVERY]
     model, history = fit(
         partial(build, variational=method == "lens-vae"),
@@ -184,6 +185,6 @@ def _fit(
     model.set_weights([each.astype(np.float16).astype(each.dtype) for each in model.get_weights()])
     if kind == "mask":
         return model, history, None
-    clean, _ = pairs(validation, 256, np.random.default_rng(plan.seed))
+    clean, _ = examples.restored_pairs(validation, 512, np.random.default_rng(plan.seed), 0)
     errors = squared_error(clean, model.predict(clean, verbose=0)).mean(axis=(1, 2))
     return model, history, round(float(np.quantile(errors, 1 - alpha)), 1)
