@@ -27,7 +27,7 @@ class RadialSlopes(layers.Layer):
     def call(self, rgb: Any) -> Any:
         side = rgb.shape[1]
         x, y, radius = _places(side)
-        colour = ops.log(rgb + 3)
+        colour = ops.log(ops.relu(rgb) + 3)
         level = ops.mean(colour, axis=-1, keepdims=True)
         kernel = np.stack([_SOBEL, _SOBEL.T], axis=-1)[:, :, None] * (side / 2**0.5)
         slopes = ops.pad(ops.conv(level, kernel), [(0, 0), (1, 1), (1, 1), (0, 0)])
