@@ -1,5 +1,6 @@
 """What `locate` finds in realistic edits, in people's forgeries, and in untouched photos."""
 
+import logging
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -28,22 +29,25 @@ FITTED_EVERY = 3
 """Of each public set of forgeries, every third photo fits the constants, and is not reported."""
 
 _QUERIES = 3
-_REFERENCES = 10
+_OTHERS = 10
 _SETTINGS = LocateSettings("all", "inferred", BETA, P0, "auto")
+_log = logging.getLogger(__name__)
 
 
 def realistic(study: Study) -> Results:
-    """Edit three queries of each camera, and test those and its references untouched."""
+    """Edit each camera's first three queries, and test its last photos untouched."""
     forged, clean, cameras = list[Row](), list[Row](), study.cameras()
     for number, unit in enumerate(cameras):
         queries, references = unit.paths("query")[:_QUERIES], unit.paths("reference")
         donor = references[0] if number % 2 else cameras[number - 1].paths("query")[0]
-        enrolled, seed = study.library(unit), study.seed + (_QUERIES + _REFERENCES) * number
+        enrolled, seed = study.library(unit), study.seed + (_QUERIES + _OTHERS) * number
         edits = enumerate(zip(queries, edited.KINDS, strict=False), start=seed)
         for rows in in_order(partial(_edited, donor, enrolled), list(edits)):
             forged += rows
-        photos = [(each, enrolled) for each in queries]
-        photos += [(each, study.work / "empty") for each in references[:_REFERENCES]]
+        later = unit.paths("query")[::-1]
+        others = [*later[_QUERIES : len(later) - _QUERIES], *references[::-1]]
+        photos = [(each, enrolled) for each in later[:_QUERIES]]
+        photos += [(each, study.work / "empty") for each in others[:_OTHERS]]
         for rows in in_order(_untouched, list(enumerate(photos, start=seed))):
             clean += rows
     overall = [row | {"kind": "all"} for row in forged]
@@ -86,7 +90,9 @@ def _edited(donor: Path, library: Path, job: tuple[int, tuple[Path, str]]) -> li
 def _untouched(job: tuple[int, tuple[Path, Path]]) -> list[Row]:
     seed, (path, library) = job
     state = str(np.random.default_rng([7, seed]).choice(edited.STATES))
-    rows = _as_sent(edited.untouched(path, state, seed), library, None)
+    rows = list(_as_sent(edited.untouched(path, state, seed), library, None))
+    for row in (each for each in rows if each["altered"]):
+        _log.warning("%s is altered: %s, %s, %s.", path, state, row["copy"], row["detectors"])
     return [{"state": state} | row for row in rows]
 
 
