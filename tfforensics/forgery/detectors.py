@@ -19,8 +19,6 @@ from tfforensics.isospeed.inference import calibration_patches
 from tfforensics.results import Caution
 from tfforensics.serving.running import shipped
 
-_UNSUPPORTED = 5.0
-
 
 @dataclass(frozen=True)
 class Detector:
@@ -63,10 +61,7 @@ def _by_noise_and_speed(questioned: QuestionedPhoto, settings: LocateSettings) -
 
 
 def _by_shipped_network(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
-    """The network may take a lone object on a plain ground for a paste, so it needs support."""
-    found = by_network(questioned.picture, questioned.residuals.networks.get(shipped("splicing")))
-    held = (replace(each, strength=min(each.strength, _UNSUPPORTED)) for each in found.suspects)
-    return replace(found, suspects=tuple(held))
+    return by_network(questioned.picture, questioned.residuals.networks.get(shipped("splicing")))
 
 
 DETECTORS = [

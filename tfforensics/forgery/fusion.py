@@ -90,6 +90,7 @@ def _together(first: _Vote, second: _Vote) -> bool:
 def _opinion(second: Suspect, first: Suspect) -> float:
     """Return what a second detector's suspect adds to the strength of the first."""
     alike = first.area.shared(second.area) > 0.4 * max(first.area.size, second.area.size)
+    alike &= {first.trace, second.trace} != {"learned", "noise"}  # both outline whatever is smooth
     return max(0, _SECOND_OPINION * second.strength + _SAME_OUTLINE * alike)
 
 

@@ -42,6 +42,8 @@ def splicing() -> Task:
     """
     rgb = keras.Input((None, None, 3), name="rgb")
     x = _unit(Traces(name="traces", dtype="float32")(rgb), _WIDTHS[0], 1)
+    # A block's DCT blurs where in the block a seam runs, so a small branch reads the pixels too.
+    x = x + _unit(_unit(layers.Rescaling(1 / 64, -2)(rgb), 16, 4, 4), _WIDTHS[0], 3, 2)
     levels = []
     for number, width in enumerate(_WIDTHS):
         x = _unit(x, width, 3, 2) if number else x

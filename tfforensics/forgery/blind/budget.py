@@ -12,7 +12,7 @@ from tfforensics.forgery.detection import Trace
 RARE = 0.02
 TAILS: dict[Trace, tuple[float, float]] = {
     "copy": (-0.48, 0.83),
-    "learned": (2.38, 0.47),
+    "learned": (3.72, 0.53),
     "quantisation": (1.16, 0.38),
     "grid": (3.08, 0.48),
     "noise": (12.08, 1.48),

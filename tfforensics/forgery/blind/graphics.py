@@ -11,6 +11,7 @@ _BAND = 0.85  # of the frame's width or height
 _LARGEST = 0.3  # of the frame
 _LINE = 0.08  # of its shorter side
 _PIECE = 12  # pixels
+_RING = 0.15  # of the side of an area, which takes the ring past the blur of a large one's edge
 _STROKE = 50  # grey levels between ink and ground
 _SAME_INK = 7
 _VIVID = 80  # levels between the strongest channel and the weakest
@@ -25,7 +26,7 @@ def innocent_cause(picture: Picture, area: Area, *, copied: bool) -> str | None:
     thin, long = sorted(area.inside.shape)
     if long > 3 * thin and thin < _LINE * min(picture.shape) and not copied:
         return "It is a thin, straight strip, as a date stamp or a line of text is."
-    box, inside, ring = area.around(2 * _PIECE, picture.shape)
+    box, inside, ring = area.around(max(2 * _PIECE, int(_RING * area.size**0.5)), picture.shape)
     grey = picture.luma[box].astype(np.uint8)
     # Ink may be as bright as its ground, and differ in colour alone.
     planes = grey, *(picture.rgb[box][..., each].astype(np.uint8) for each in (0, 2))

@@ -18,7 +18,7 @@ from tfforensics.serving import Network
 
 _HALO = 2 * STRIDE
 _MOST = 8
-_USUAL = 1.5
+_USUAL = 2.7
 
 
 def by_network(picture: Picture, network: Network) -> Detection:
@@ -39,7 +39,7 @@ def scored_islands(odds: Floats) -> list[tuple[Area, float]]:
     """Score by height and size, against the third best: a chessboard has many such islands."""
     found = list(islands(odds > 0, _MOST, odds))
     scores = [
-        float(np.quantile(odds[each.box][each.inside], 0.6) + 0.3 * np.log(min(each.size, 1000)))
+        float(np.quantile(odds[each.box][each.inside], 0.6) + 0.6 * np.log(min(each.size, 1500)))
         for each in found
     ]
     usual = max(_USUAL, sorted([*scores, 0, 0, 0])[-3])
