@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import tfforensics
 from tfforensics.evaluate.constants.blind import fit_tail, fit_weights
 from tfforensics.forgery.areas import Area
-from tfforensics.forgery.blind import budget, learned
+from tfforensics.forgery.blind import budget, graphics, learned
 from tfforensics.forgery.blind.noise import by_noise
 from tfforensics.forgery.blind.picture import Picture
 from tfforensics.forgery.detection import Detection, Suspect
@@ -220,10 +220,51 @@ def square(top, left, side=40):
 
 def test_two_leads_make_a_finding_only_at_one_place():
     first = detected(Suspect("learned", square(0, 0), 5))
-    near, far = (detected(Suspect("noise", square(n, n), 4)) for n in (5, 100))
-    [both] = fuse({"learned": first, "noise": near})
+    near, far = (detected(Suspect("quantisation", square(n, n), 4)) for n in (5, 100))
+    [both] = fuse({"learned": first, "compression": near})
     assert (both.altered, both.strength, len(both.suspects)) == (True, 9.5, 2)
-    assert [each.altered for each in fuse({"learned": first, "noise": far})] == [False, False]
+    assert [each.altered for each in fuse({"learned": first, "compression": far})] == [False] * 2
+
+
+def test_two_detectors_of_smoothness_gain_nothing_from_one_outline():
+    smooth = {name: detected(Suspect(name, square(0, 0), 3.5)) for name in ("learned", "noise")}
+    assert [each.altered for each in fuse(smooth)] == [False]
+
+
+def test_a_doubted_copy_outlines_what_another_detector_found():
+    copy = Suspect("copy", square(0, 0), 9, square(200, 200), doubt="It looks like lettering.")
+    part = Suspect("quantisation", Area(2, 2, np.ones((9, 9), bool)), 7)
+    [found] = fuse({"copy-move": detected(copy), "compression": detected(part)})
+    assert (found.altered, found.strength, found.area.size) == (True, 7, square(0, 0).size)
+    assert [each.altered for each in fuse({"copy-move": detected(copy)})] == [False]
+
+
+@pytest.mark.parametrize(("colour", "decides"), [((0, 0, 0), True), ((60, 30, -20), False)])
+def test_the_network_decides_alone_only_where_no_object_stands_out(colour, decides):
+    rgb = PHOTO.copy()
+    rgb[200:400, 320:520] = (rgb[200:400, 320:520] + np.array(colour)).clip(0, 255)
+
+    def network(batch):
+        odds = np.full((1, batch.shape[1] // 8, batch.shape[2] // 8, 1), -5, np.float32)
+        odds[0, 25:50, 40:65] = 9
+        return odds
+
+    [found] = fuse({"learned": learned.by_network(Picture.of(rgb[..., 1], rgb, None), network)})
+    assert found.altered == decides
+
+
+def test_a_vivid_object_is_no_lettering_but_text_is():
+    ground = PHOTO[:200, :300]
+    text, flower = ground.copy(), ground.copy()
+    cv2.putText(text, "THE NEWS", (10, 110), 0, 1.8, (255, 255, 255), 4)
+    flower[..., 2] = np.where(text[..., 2] == 255, 0, 150)  # only this channel is clipped
+    area = Area(60, 10, np.ones((60, 280), bool))
+    causes = [
+        graphics.innocent_cause(Picture.of(each[..., 1], each, None), area, copied=True)
+        for each in (text, flower)
+    ]
+    assert "lettering" in causes[0]
+    assert causes[1] is None
 
 
 def test_a_faint_likeness_is_not_reported_as_a_copy():

@@ -21,7 +21,7 @@ TRACES: dict[Trace, Wording] = {
     "learned": Wording(
         "foreign-texture",
         "A network finds that its fine texture or its edge does not belong to the photo.",
-        "A screen, a print, a sticker, or a phone's local processing can look like that too.",
+        "A lone object, a screen, a sticker, or a phone's local processing can look like that too.",
     ),
     "quantisation": Wording(
         "compression-missing",

@@ -19,11 +19,13 @@ from tfforensics.evaluate.study import Study, needed, read_rgb
 from tfforensics.forgery.blind import budget, copy_move
 from tfforensics.forgery.blind.compression import by_compression
 from tfforensics.forgery.blind.graphics import innocent_cause
-from tfforensics.forgery.blind.learned import by_network
+from tfforensics.forgery.blind.learned import cell_odds, scored_islands
 from tfforensics.forgery.blind.noise import by_noise
 from tfforensics.forgery.blind.picture import Picture
 from tfforensics.forgery.blind.twins import find_twins
+from tfforensics.forgery.detection import Suspect
 from tfforensics.photos import open_photo
+from tfforensics.prnu.texture import CELL
 from tfforensics.serving.running import Networks, shipped
 from tfforensics.simulate.forgeries import messaged
 
@@ -115,8 +117,13 @@ def _measured(
     if truth is not None:
         return twins, {}, False
     network, scores = Networks().get(shipped("splicing")), dict[str, float]()
-    for found in (by_network(picture, network), by_compression(picture), by_noise(picture)):
-        for suspect in found.suspects:
+    islands = scored_islands(cell_odds(picture.rgb, network))  # whether they stand out or not
+    learned = [
+        Suspect("learned", area.enlarged(CELL, photo.shape), budget.strength_of("learned", score))
+        for area, score in islands
+    ]
+    for found in (learned, by_compression(picture).suspects, by_noise(picture).suspects):
+        for suspect in found:
             if not innocent_cause(picture, suspect.area, copied=False):
                 score = budget.score_of(suspect.trace, suspect.strength)
                 scores[suspect.trace] = max(score, scores.get(suspect.trace, score))

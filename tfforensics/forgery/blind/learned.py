@@ -19,6 +19,9 @@ from tfforensics.serving import Network
 _HALO = 2 * STRIDE
 _MOST = 8
 _USUAL = 2.7
+_AN_OBJECT = 4.0  # the most strength that an area which stands out has
+_GROUND = 32  # pixels
+_OTHER_COLOUR = 12  # grey levels
 
 
 def by_network(picture: Picture, network: Network) -> Detection:
@@ -28,11 +31,25 @@ def by_network(picture: Picture, network: Network) -> Detection:
         inside = area.sampled(odds, CELL)
         return float(inside.mean()) if len(inside) else 0
 
-    suspects = tuple(
-        Suspect("learned", area.enlarged(CELL, picture.shape), strength_of("learned", score))
-        for area, score in scored_islands(odds)
+    suspects = []
+    for cells, score in scored_islands(odds):
+        area, strength = cells.enlarged(CELL, picture.shape), strength_of("learned", score)
+        if strength > _AN_OBJECT and stands_out(picture.rgb, area):
+            strength = _AN_OBJECT
+        suspects.append(Suspect("learned", area, strength))
+    return Detection(tuple(suspects), picture.usable, expit(odds), evidence)
+
+
+def stands_out(rgb: Pixels, area: Area) -> bool:
+    """Tell whether an area has another colour or more contrast than its ground, as objects do.
+
+    The network takes some lone objects for pastes, so there it needs another detector's support.
+    """
+    box, inside, ring = area.around(_GROUND, rgb.shape[:2])
+    (colour, spread), (ground, usual) = (
+        cv2.meanStdDev(rgb[box], mask=each.astype(np.uint8)) for each in (inside, ring)
     )
-    return Detection(suspects, picture.usable, expit(odds), evidence)
+    return bool(np.abs(colour - ground).max() > _OTHER_COLOUR or (spread > 1.2 * usual + 2).any())
 
 
 def scored_islands(odds: Floats) -> list[tuple[Area, float]]:
