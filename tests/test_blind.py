@@ -254,11 +254,11 @@ def test_the_network_decides_alone_only_where_no_object_stands_out(colour, decid
 
 
 def test_a_vivid_object_is_no_lettering_but_text_is():
-    ground = PHOTO[:200, :300]
-    text, flower = ground.copy(), ground.copy()
+    flower = PHOTO[:200, :300].copy()
+    text = 90 + flower // 16
     cv2.putText(text, "THE NEWS", (10, 110), 0, 1.8, (255, 255, 255), 4)
     flower[..., 2] = np.where(text[..., 2] == 255, 0, 150)  # only this channel is clipped
-    area = Area(60, 10, np.ones((60, 280), bool))
+    area = Area(65, 10, np.ones((50, 230), bool))
     causes = [
         graphics.innocent_cause(Picture.of(each[..., 1], each, None), area, copied=True)
         for each in (text, flower)
