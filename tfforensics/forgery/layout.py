@@ -123,8 +123,9 @@ def _bounds(area: Area) -> tuple[int, int, int, int]:
 
 
 def _reason(finding: Finding) -> str:
-    suspects = [each for _, each in finding.suspects]
-    sentences = [TRACES[each.trace].seen for each in suspects]
-    sentences += ["Which of the two is the copy cannot be told."] * finding.interchangeable
-    sentences += [each.doubt or TRACES[each.trace].otherwise for each in suspects]
+    sentences = list[str]()
+    for _, each in finding.suspects:
+        sentences.append(TRACES[each.trace].seen)
+        sentences.append(each.doubt or TRACES[each.trace].otherwise)
+    sentences += ["Which of the two parts is the copy cannot be told."] * finding.interchangeable
     return " ".join(dict.fromkeys(sentences))

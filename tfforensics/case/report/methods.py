@@ -86,7 +86,7 @@ NOTES = (
         f"the camera enrolled. So were {_UNTOUCHED['altered']} of {_UNTOUCHED['photos']} untouched "
         f"photos with no camera, and {_KNOWN['altered']} of {_KNOWN['photos']} with it.",
         "A region shows a trace, and not its cause: a printed pattern, portrait blur, night mode "
-        "and local denoising can leave one too. Most pasted pieces and smooth fills are missed, as "
+        "and local denoising can leave one too. Many pasted pieces and smooth fills are missed, as "
         "are changes of colour alone, and most edits in a copy that an app has shrunk.",
     ),
     MethodNote(
