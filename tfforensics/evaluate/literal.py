@@ -50,6 +50,10 @@ def reconstruction(study: Study) -> Results:
     if len(trained) < len(held_out):
         trained, held_out = held_out[::2], held_out[1::2]
     clean, rows = _small(trained), []
+    planted = {
+        kind: [_small(each) for each in zip(*made, strict=True)]
+        for kind, made in pairs(held_out, study.seed).items()
+    }
     plan = Schedule(study.sizes.epochs, study.sizes.steps, 32, 2e-3, seed=study.seed)
     for name in ("cae", "vae"):
         draw, place = partial(_drawn, clean, plan.batch), study.work / f"literal-{name}"
@@ -57,8 +61,8 @@ def reconstruction(study: Study) -> Results:
         build = partial(_task, name == "vae")
         model, _ = fit(build, draw, draw, plan, checkpoint=place / "checkpoint.npz", logs=place)
         usual = float(np.quantile(_errors(model, clean), 1 - _FALSE_ALARMS))
-        for kind, planted in pairs(held_out, study.seed).items():
-            without, aberrated = (_errors(model, _small(e)) for e in zip(*planted, strict=True))
+        for kind, both in planted.items():
+            without, aberrated = (_errors(model, each) for each in both)
             for limit in (_PUBLISHED_THRESHOLD, round(usual)):
                 right = np.mean([without <= limit, aberrated > limit], axis=0)
                 row = {"autoencoder": name, "aberration": kind, "threshold": limit}

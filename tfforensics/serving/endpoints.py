@@ -83,7 +83,7 @@ def _cell_odds(model: Any, batch: Any) -> dict[str, Any]:
 
 
 def _error(network: Signature, threshold: float, files: Any) -> dict[str, Any]:
-    """Give the reconstruction error and its mask, as `optics.detectors.LensReader` does."""
+    """Give the reconstruction error and its mask. Unlike `lens`, it cuts off no border."""
     rgb = graph.decoded(files[0], grey=False)
     picture = tf.image.resize(rgb[None], network.shape[1:3], method="area")
     error = tf.reduce_mean(tf.square(network.model(picture, training=False) - picture), axis=-1)

@@ -23,7 +23,6 @@ from tfforensics.forgery.blind.learned import cell_odds, scored_islands
 from tfforensics.forgery.blind.noise import by_noise
 from tfforensics.forgery.blind.picture import Picture
 from tfforensics.forgery.blind.twins import find_twins
-from tfforensics.forgery.detection import Suspect
 from tfforensics.photos import open_photo
 from tfforensics.prnu.texture import CELL
 from tfforensics.serving.running import Networks, shipped
@@ -118,13 +117,12 @@ def _measured(
         return twins, {}, False
     network, scores = Networks().get(shipped("splicing")), dict[str, float]()
     islands = scored_islands(cell_odds(picture.rgb, network))  # whether they stand out or not
-    learned = [
-        Suspect("learned", area.enlarged(CELL, photo.shape), budget.strength_of("learned", score))
-        for area, score in islands
+    found = [("learned", area.enlarged(CELL, photo.shape), score) for area, score in islands]
+    found += [
+        (each.trace, each.area, budget.score_of(each.trace, each.strength))
+        for each in (*by_compression(picture).suspects, *by_noise(picture).suspects)
     ]
-    for found in (learned, by_compression(picture).suspects, by_noise(picture).suspects):
-        for suspect in found:
-            if not innocent_cause(picture, suspect.area, copied=False):
-                score = budget.score_of(suspect.trace, suspect.strength)
-                scores[suspect.trace] = max(score, scores.get(suspect.trace, score))
+    for trace, area, score in found:
+        if not innocent_cause(picture, area, copied=False):
+            scores[trace] = max(score, scores.get(trace, score))
     return twins, scores, True

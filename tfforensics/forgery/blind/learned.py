@@ -34,13 +34,13 @@ def by_network(picture: Picture, network: Network) -> Detection:
     suspects = []
     for cells, score in scored_islands(odds):
         area, strength = cells.enlarged(CELL, picture.shape), strength_of("learned", score)
-        if strength > _AN_OBJECT and stands_out(picture.rgb, area):
+        if strength > _AN_OBJECT and _stands_out(picture.rgb, area):
             strength = _AN_OBJECT
         suspects.append(Suspect("learned", area, strength))
     return Detection(tuple(suspects), picture.usable, expit(odds), evidence)
 
 
-def stands_out(rgb: Pixels, area: Area) -> bool:
+def _stands_out(rgb: Pixels, area: Area) -> bool:
     """Tell whether an area has another colour or more contrast than its ground, as objects do.
 
     The network takes some lone objects for pastes, so there it needs another detector's support.
