@@ -48,19 +48,19 @@ def test_an_autoencoder_matches_only_the_very_unit(tmp_path):
     for name, model, unit in (("fine", FINE, 0), ("twin 1", COARSE, 0), ("twin 2", COARSE, 1)):
         shoot(tmp_path / "data" / name, model, unit, range(12))
     trained = tfforensics.train("cae", tmp_path / "data", out=tmp_path / "m", epochs=2, steps=40)
-    assert trained.confused == (("twin 1", "twin 2"),)
+    assert trained.confused == ()
 
     def ask(name, model, unit):
         folder = shoot(tmp_path / name, model, unit, range(20, 26))
         return tfforensics.identify(folder, model=tmp_path / "m")
 
-    own, sibling, twin = ask("own", FINE, 0), ask("sibling", FINE, 1), ask("twin", COARSE, 0)
-    assert {result.scores[0].camera for result in own + sibling} == {"fine"}
+    own, sibling, twin = ask("own", FINE, 0), ask("sibling", FINE, 1), ask("twin", COARSE, 1)
+    assert {result.scores[0].camera for result in own} == {"fine"}
+    alone = (min(each.scores, key=lambda s: s.distance + s.pattern) for each in own + sibling)
+    assert {each.camera for each in alone} == {"fine"}  # the network cannot tell the sibling
     assert sum(result.camera == "fine" for result in own) >= 3
-    assert any(result.accepted for result in sibling)  # the network alone is fooled
-    assert {result.scores[0].camera[:4] for result in twin} == {"twin"}
-    assert {result.camera for result in sibling + twin} == {None}
-    assert any("cannot tell that camera from twin" in result.reason for result in twin)
+    assert {(result.accepted, result.camera) for result in sibling} == {(False, None)}
+    assert {result.scores[0].camera for result in twin} == {"twin 2"}
 
 
 def test_the_command_line(cli, lab, flats, tmp_path):

@@ -73,12 +73,11 @@ def at_defaults(study: Study) -> Results:
     """Train on all cameras, and then on each half of them, which is asked about the other half."""
     units, rows, strangers = _trainable(study), [], []
     models = [model_of(unit.name) for unit in units]
-    short = {"epochs": QUICK.epochs, "steps": QUICK.steps} if study.sizes == QUICK else {}
+    short = _short(study)
     for method, head in [*product(_PUBLISHED.index, ["discriminator"]), ("cae", "svm")]:
         model = _trained(study, units, method, head=head, **short)
         for truth, found in _asked(study, units, model):
-            alike = bool(found.scores) and models[_first(found)] == models[int(truth)]
-            row = verdict_row(truth, found) | {"model ranked first": alike}
+            row = verdict_row(truth, found) | _right_model(models, int(truth), found)
             rows.append({"method": method, "head": head} | row)
     yield counted("trained-models", "Each trained method, at its default schedule", rows)
     needed(units, "leaving half of the cameras out needs four of them.", 4)
@@ -89,6 +88,32 @@ def at_defaults(study: Study) -> Results:
             row = {"photos": 1, "accepted": found.accepted, "matches": bool(found.camera)}
             strangers.append({"method": method, "twin": "known" if twin else "unknown"} | row)
     yield counted("trained-strangers", "Cameras that were left out of training", strangers)
+
+
+def autoencoders(study: Study) -> Results:
+    """Ask the CAE and the VAE alone which model took each query."""
+    units, rows = _trainable(study), []
+    models = [model_of(unit.name) for unit in units]
+    for method in ("cae", "vae"):
+        for truth, found in _asked(study, units, _trained(study, units, method, **_short(study))):
+            flats = all(each.flat for each in study.references(units[int(truth)]))
+            row = verdict_row(truth, found) | _right_model(models, int(truth), found)
+            rows.append({"method": method, "references": "flats" if flats else "ordinary"} | row)
+    title = f"The autoencoders, on {len(set(models))} camera models"
+    yield counted("autoencoders", title, rows)
+
+
+def _right_model(models: list[str], truth: int, found: Any) -> dict[str, bool]:
+    alone = sorted(found.scores, key=lambda each: each.distance + each.pattern)
+    ranked = {"model ranked first": found.scores, "by the network alone": alone}
+    return {
+        name: bool(scores) and models[int(scores[0].camera)] == models[truth]
+        for name, scores in ranked.items()
+    }
+
+
+def _short(study: Study) -> dict[str, Any]:
+    return {"epochs": QUICK.epochs, "steps": QUICK.steps} if study.sizes == QUICK else {}
 
 
 def _trainable(study: Study) -> list[Unit]:

@@ -15,9 +15,12 @@ LensKind = Literal["mask", "reconstruction"]
 
 CLASSIFIERS = get_args(ClassifierMethod)
 PAIRWISE = ("mandelli", "lukas")
-"""These compare a residual with each camera's pattern. The others see the residual alone."""
+"""These compare a residual with each camera's pattern. The others classify its patches."""
 LEAST_PROBABILITY = 1e-3
 """What a tile gives a camera at the least, so that no single tile can rule it out."""
+CLEAR_PATTERN = 4.5
+"""The correlation, in standard deviations, from which a pattern counts in full. Half its square is
+more than -ln `LEAST_PROBABILITY`, so a clear pattern outweighs the patches."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class ClassifierCard:
     A camera is rejected for a photo whose distance from it is over `threshold`, which was set at
     significance `alpha`. `spread` is the unit of those distances. `confused` lists the pairs of
     cameras that the model cannot tell apart. `run` names the data and settings that made it.
-    `training` and `validation` hold the hashes of the photos.
+    `training` and `validation` hold the hashes of the photos. A `patterned` autoencoder also has
+    each camera's sensor pattern.
     """
 
     method: ClassifierMethod
@@ -44,6 +48,12 @@ class ClassifierCard:
     validation_accuracy: float
     training: tuple[str, ...]
     validation: tuple[str, ...]
+    patterned: bool = False
+
+    @property
+    def patterns(self) -> int:
+        """Count the patterns that the model's file holds."""
+        return len(self.cameras) if self.patterned or self.method in PAIRWISE else 0
 
     @property
     def fingerprints(self) -> str:

@@ -10,7 +10,13 @@ import numpy as np
 import tensorflow as tf
 
 from tfforensics.networks import graph_wavelet
-from tfforensics.networks.preprocessing import GRID, Preprocessing
+from tfforensics.networks.preprocessing import (
+    FINE_SIGMA,
+    GRID,
+    LEAST_POWER,
+    LEVELLING,
+    Preprocessing,
+)
 from tfforensics.photos import MIN_SIDE
 
 MOST_PIXELS = 128_000_000
@@ -69,6 +75,13 @@ def residual(steps: Preprocessing, rgb: Any) -> Any:
     mixing = _YCRCB[:, : 3 if steps.colour else 1].astype(np.float32)
     planes = tf.einsum("hwc,cp->phw", tf.cast(rgb, tf.float32), mixing)
     return tf.transpose(graph_wavelet.residual(planes, steps.sigma), (1, 2, 0))
+
+
+def sensor_noise(noise: Any) -> Any:
+    fine = graph_wavelet.residual(noise[None, ..., 0], FINE_SIGMA)[..., None]
+    box = np.full((LEVELLING, LEVELLING, 1, 1), LEVELLING**-2, np.float32)
+    levelled = (fine * tf.math.rsqrt(tf.nn.conv2d(fine**2, box, 1, "SAME") + LEAST_POWER))[0]
+    return levelled / (tf.math.reduce_std(levelled) + 1e-9)
 
 
 def tiles(steps: Preprocessing, values: Any) -> Any:

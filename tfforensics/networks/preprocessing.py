@@ -10,6 +10,18 @@ from tfforensics.prnu.wavelet import residual
 
 GRID = 16
 """Windows and patches start on multiples of this, so that JPEG blocks keep their places."""
+FINE_SIGMA, LEVELLING, LEAST_POWER = 2.0, 7, 0.1
+
+
+def sensor_noise(noise: Pixels) -> Floats:
+    """Return the faint part of a residual's luma, levelled so that no texture outweighs the rest.
+
+    It has a variance of 1, and one channel.
+    """
+    fine = residual(noise[..., 0].astype(np.float32), sigma=FINE_SIGMA)
+    power = cv2.blur(fine**2, (LEVELLING, LEVELLING), borderType=cv2.BORDER_CONSTANT)
+    levelled = fine / np.sqrt(power + LEAST_POWER)
+    return np.asarray(levelled / (levelled.std() + 1e-9), np.float32)[..., None]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from tfforensics.networks import graph_wavelet
 from tfforensics.networks.archive import Archive
 from tfforensics.networks.card import (
     CLASSIFIERS,
+    CLEAR_PATTERN,
     LEAST_PROBABILITY,
     PAIRWISE,
     ClassifierCard,
@@ -62,7 +63,7 @@ def endpoints(archive: Archive, parts: dict[str, Signature]) -> dict[str, Endpoi
         offered[DEFAULT_SIGNATURE] = Endpoint(offered[DEFAULT_SIGNATURE].spec, whole)
     elif archive.method in CLASSIFIERS:
         card = archive.card(ClassifierCard)
-        patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
+        patterns = archive.arrays(card.patterns)
         model = parts[DEFAULT_SIGNATURE].model
         offered[PHOTO] = Endpoint(_ONE_FILE, partial(_probabilities, model, card, patterns))
     elif offered[DEFAULT_SIGNATURE].spec.name == "picture":  # a lens's reconstructing network
@@ -131,15 +132,27 @@ def _probabilities(
         fits = tf.reduce_all(tf.shape(noise) == stored.shape)
         return tf.cond(fits, score, lambda: tf.constant(-np.inf))
 
-    if patterns:
+    if card.method in PAIRWISE:
         scores = tf.stack([agreement(each) for each in patterns])
         cause = "The model cannot score a photo of this size."
         scores = graph.require(tf.reduce_max(scores) > -np.inf, cause, scores)
     else:
         by_tile = tf.maximum(tf.nn.softmax(outputs(noise)), LEAST_PROBABILITY)
         scores = tf.reduce_mean(tf.math.log(by_tile), axis=0)
+    if card.patterned:
+        fine = graph.sensor_noise(noise)
+        sigmas = tf.stack([_correlation(fine, each) for each in patterns])
+        scores += tf.clip_by_value(sigmas, 0, CLEAR_PATTERN) ** 2 / 2
     names = [name.encode(errors="backslashreplace") for name in card.cameras]
     return {
         "cameras": tf.constant([names]),
         "probabilities": tf.nn.softmax(scores / card.spread)[None],
     }
+
+
+def _correlation(noise: Any, pattern: Any) -> Any:
+    return tf.cond(
+        tf.reduce_all(tf.shape(noise) == pattern.shape),
+        lambda: tf.reduce_sum(tf.reshape(noise, pattern.shape) * tf.cast(pattern, tf.float32)),
+        lambda: tf.constant(0.0),
+    )

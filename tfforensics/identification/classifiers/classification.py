@@ -1,7 +1,8 @@
 """Which camera took a photo, by a trained model.
 
 The model alone ranks the cameras. But a network mostly learns what a camera's *model* does, and
-would accept another unit of it. So a match also needs the unit's sensor fingerprint.
+would accept another unit of it, and a stored pattern passes none of `identify`'s checks. So a match
+also needs the unit's sensor fingerprint.
 """
 
 import os
@@ -33,11 +34,14 @@ class ModelScore:
         Its probability, given that one of the model's cameras took the photo.
     distance : float
         How unlike that camera's training photos the photo is. It has no unit.
+    pattern : float
+        What the camera's sensor pattern took off an autoencoder's distance.
     """
 
     camera: str
     probability: float
     distance: float
+    pattern: float
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Classifier:
         self._archive = archive = Archive(path)
         self._card = card = archive.card(ClassifierCard)
         self.sha256, self.fingerprints = archive.sha256, archive.path.parent / card.fingerprints
-        self._patterns = archive.arrays(len(card.cameras) if card.method in PAIRWISE else 0)
+        self._patterns = archive.arrays(card.patterns)
         networks.get(archive)  # a model that cannot run is the call's fault, and no photo's
 
     def classify(self, residuals: Residuals, sensor: Identification) -> Classification:
@@ -149,12 +153,16 @@ class Classifier:
             return ()
         steps = self._card.preprocessing
         residual = steps.residual(steps.middle(turned(residuals.photo.rgb(), turn)))
-        measure = Measure(residuals.networks.get(self._archive), steps, self._patterns)
-        distances = measure.distances(residual) / self._card.spread
+        network = residuals.networks.get(self._archive)
+        measure = Measure(network, steps, self._patterns, self._card.method in PAIRWISE)
+        by_network, by_pattern = measure.parts(residual)
+        distances = (by_network - by_pattern) / self._card.spread
         order = [i for i in np.argsort(distances, kind="stable") if np.isfinite(distances[i])]
         shares = probabilities(distances[order]) if order else np.empty(0)
         return tuple(
-            ModelScore(self._card.cameras[i], round(float(share), 6), round(float(distances[i]), 6))
+            ModelScore(
+                self._card.cameras[i], *np.round([share, distances[i], by_pattern[i]], 6).tolist()
+            )
             for i, share in zip(order, shares, strict=True)
         )
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import softmax
 
 from tfforensics.arrays import Doubles, Pixels
-from tfforensics.networks.card import LEAST_PROBABILITY
-from tfforensics.networks.preprocessing import Preprocessing
+from tfforensics.networks.card import CLEAR_PATTERN, LEAST_PROBABILITY
+from tfforensics.networks.preprocessing import Preprocessing, sensor_noise
 from tfforensics.serving import Network
 
 _CONFUSED = 0.2
@@ -21,22 +21,36 @@ _CONFUSED = 0.2
 
 @dataclass(frozen=True)
 class Measure:
-    """A trained network, with each camera's pattern if the method is pairwise."""
+    """A trained network, with each camera's pattern if the model has them."""
 
     network: Network
     preprocessing: Preprocessing
     patterns: Sequence[Pixels]
+    pairwise: bool
 
     def distances(self, residual: Pixels) -> Doubles:
-        """Return T for each camera: the mean of -ln p over tiles, or minus the pairwise score.
+        """Return T for each camera. Lower is closer."""
+        return np.subtract(*self.parts(residual))
 
-        Lower is closer. The distance from a pattern of another size is infinite.
+    def parts(self, residual: Pixels) -> tuple[Doubles, Doubles]:
+        """Return the network's distances, and what each camera's pattern takes off them.
+
+        The first is the mean of -ln p over tiles, or minus the pairwise score, which is infinite
+        for a pattern of another size. The second is the log likelihood ratio of a correlation.
         """
-        if self.patterns:
-            return np.array([-self._agreement(each, residual) for each in self.patterns])
+        if self.pairwise:
+            scores = np.array([self._agreement(each, residual) for each in self.patterns])
+            return -scores, np.zeros_like(scores)
         tiles = self.preprocessing.tiles(residual)
         probabilities = softmax(self.network(tiles).astype(float), axis=1)
-        return -np.log(np.maximum(probabilities, LEAST_PROBABILITY)).mean(axis=0)
+        distances = -np.log(np.maximum(probabilities, LEAST_PROBABILITY)).mean(axis=0)
+        if not self.patterns:
+            return distances, np.zeros_like(distances)
+        noise = sensor_noise(residual)
+        sigmas = [
+            np.sum(noise * each) if each.shape == noise.shape else 0 for each in self.patterns
+        ]
+        return distances, np.clip(np.array(sigmas, float), 0, CLEAR_PATTERN) ** 2 / 2
 
     def _agreement(self, pattern: Pixels, residual: Pixels) -> float:
         """Return half the difference between the scores with the pattern and with its negative.

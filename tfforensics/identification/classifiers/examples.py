@@ -1,5 +1,6 @@
 """From a data set's photos to a classifier's cached examples, split by photo."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,12 +13,15 @@ from tfforensics.batches.batch import Progress, Step
 from tfforensics.identification.classifiers.dataset import Member, donors_among
 from tfforensics.identification.classifiers.patches import Example
 from tfforensics.networks.cache import cached, mapped, place
-from tfforensics.networks.preprocessing import Preprocessing
+from tfforensics.networks.preprocessing import Preprocessing, sensor_noise
 from tfforensics.prnu.fingerprint import remove_shared
 from tfforensics.simulate.augmentation import overlay_scene
 
 _VALIDATION_SHARE = 0.2
 _AUGMENTED_COPIES = 3
+_CHANCE = (
+    1.25  # the spread of a stranger's correlation, since a residual's pixels are not independent
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Prepared:
-    """Each camera's examples, and for a pairwise method its pattern, from the training photos."""
+    """Each camera's examples, and its pattern from the training photos, if the method has one."""
 
     training: list[list[Example]]
     validation: list[list[Example]]
@@ -111,6 +115,24 @@ def with_patterns(prepared: Prepared, cache: Path, *, cleaned: bool) -> Prepared
         result.validation.append([replace(each, pattern=whole) for each in validation])
         result.patterns.append(np.array(mapped(whole)))
     return result
+
+
+def with_sensor_patterns(prepared: Prepared) -> Prepared:
+    """Add each camera's cleaned sensor noise, from its photos of the most common size.
+
+    It is scaled so that its product with a stranger's noise has a standard deviation of 1.
+    """
+
+    def pattern(examples: list[Example]) -> Pixels:
+        residuals = [mapped(each.residual) for each in examples]
+        [(shape, _)] = Counter(each.shape for each in residuals).most_common(1)
+        total = np.zeros(shape[:2], np.float32)
+        for each in residuals:
+            total += sensor_noise(each)[..., 0] if each.shape == shape else 0
+        cleaned = remove_shared(total)[..., None]
+        return np.asarray(cleaned / (_CHANCE * np.linalg.norm(cleaned) + 1e-9), np.float16)
+
+    return replace(prepared, patterns=list(in_order(pattern, prepared.training)))
 
 
 def _middle(steps: Preprocessing, member: Member) -> Pixels:

@@ -18,7 +18,13 @@ from tfforensics.identification.classifiers.dataset import (
     read_collection,
 )
 from tfforensics.identification.classifiers.distances import Measure, confusions, critical_value
-from tfforensics.identification.classifiers.examples import Prepared, Split, prepare, with_patterns
+from tfforensics.identification.classifiers.examples import (
+    Prepared,
+    Split,
+    prepare,
+    with_patterns,
+    with_sensor_patterns,
+)
 from tfforensics.identification.classifiers.patches import labelled_patches, paired_patches
 from tfforensics.networks.cache import mapped
 from tfforensics.networks.card import (
@@ -134,6 +140,10 @@ def _train(
     prepared = prepare(splits, steps, cache, progress)
     if pairwise:
         prepared = with_patterns(prepared, cache, cleaned=method == "mandelli")
+    if (
+        patterned := method in ("cae", "vae") and joint
+    ):  # the paper's schedule has the paper's model
+        prepared = with_sensor_patterns(prepared)
     sample = paired_patches if pairwise else labelled_patches
     model, history = fit(
         partial(classifier, method, len(names), head=head, joint=joint),
@@ -144,8 +154,10 @@ def _train(
         logs=directory.logs,
         progress=progress,
     )
-    found = _validate(Measure(KerasNetwork(model), steps, prepared.patterns), prepared, alpha)
-    confused = found.confused | (set() if pairwise else _same_model(list(cameras.values())))
+    measure = Measure(KerasNetwork(model), steps, prepared.patterns, pairwise)
+    found = _validate(measure, prepared, alpha)
+    twins = set() if prepared.patterns else _same_model(list(cameras.values()))
+    confused = found.confused | twins
     card = ClassifierCard(
         method=method,
         head=head,
@@ -161,6 +173,7 @@ def _train(
         validation_accuracy=found.accuracy,
         training=tuple(each.sha256 for split in splits for each in split.training),
         validation=tuple(each.sha256 for split in splits for each in split.validation),
+        patterned=patterned,
     )
     directory.store(model, card, prepared.patterns)
     return card
@@ -186,7 +199,7 @@ def _validate(measure: Measure, prepared: Prepared, alpha: float) -> _Validation
     own = np.eye(distances.shape[1], dtype=bool)[labels]
     wrong = distances[~own & np.isfinite(distances)]
     spread = 1.0
-    if measure.patterns and wrong.size:  # pairwise scores are put in null standard deviations
+    if measure.pairwise and wrong.size:  # pairwise scores are put in null standard deviations
         spread = max(float(robust_std(wrong, consistency=1.48)), 1e-6)
     distances = distances / spread
     return _Validation(
