@@ -194,3 +194,39 @@ def test_only_what_is_present_is_corrected_and_a_pool_lends_its_measurement(tmp_
     assert alone.pictures["corrected"] != joined.pictures["corrected"]
     with pytest.raises(tfforensics.UsageError, match="needs a folder"):
         tfforensics.lens(photos, correct=True)
+
+
+def test_a_crop_off_the_centre_is_noticed_and_not_measured():
+    photo = through(room(4, (900, 1200)), 0.65)
+    whole, left, right = tfforensics.lens([photo, photo[:560, :750], photo[-560:, -750:]])
+    assert (whole.centre, whole.vignetting.verdict) == (None, "present")
+    for crop, (x, y) in ((left, (600, 450)), (right, (150, 110))):
+        assert (crop.vignetting.code, crop.vignetting.k) == ("off-centre", None)
+        assert verdicts(crop) == ("inconclusive", "inconclusive")
+        assert (crop.centre.x, crop.centre.y) == pytest.approx((x, y), abs=130)
+
+
+def test_a_dark_border_on_some_sides_is_no_vignetting():
+    widths = [[(30, 0), (40, 0)], [(0, 50), (0, 0)], [(10, 45), (25, 8)]]
+    photos = [
+        np.pad(each(6), [*w, (0, 0)], constant_values=12) for each in (room, forest) for w in widths
+    ]
+    assert "present" not in {each.vignetting.verdict for each in tfforensics.lens(photos)}
+
+
+def test_the_measurement_is_held_against_the_lens_that_exif_names(tmp_path):
+    def claim(percent, lens="EF-S18-55mm f/3.5-5.6 IS", focal=18):
+        exif = Image.Exif()
+        exif.update({271: "Canon", 272: "Canon EOS 50D"})
+        exif.get_ifd(0x8769).update({0xA434: lens, 0x920A: float(focal), 0x829D: 8.0})
+        Image.fromarray(through(room(3), 0, percent)).save(
+            tmp_path / "a.jpg", exif=exif, quality=95
+        )
+        return tfforensics.lens(tmp_path / "a.jpg")[0].claim
+
+    own = claim(-6)
+    assert (own.verdict, "18-55mm" in own.lens, -9 < own.percent < -3) == ("fits", True, True)
+    assert claim(0).verdict == "fits"  # the camera may have corrected it
+    assert (claim(9).verdict, claim(-12, focal=55).verdict) == ("conflicts", "conflicts")
+    for unknown in ({"lens": "Pinhole"}, {"lens": ""}, {"focal": 300}, {"focal": 0}):
+        assert claim(9, **unknown).code == "no-profile"

@@ -50,6 +50,8 @@ from .library.enrolment.enroll import enroll as enroll
 from .library.iso_groups import IsoGroup as IsoGroup
 from .library.quality import FingerprintSummary as FingerprintSummary
 from .optics.autoencoders.training import TrainedLensModel as TrainedLensModel
+from .optics.centre import OpticalCentre as OpticalCentre
+from .optics.claim import ClaimedLens as ClaimedLens
 from .optics.findings import Distortion as Distortion
 from .optics.findings import Vignetting as Vignetting
 from .optics.lens import LensAnalysis as LensAnalysis

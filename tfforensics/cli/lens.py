@@ -70,17 +70,20 @@ def lens(
 
 def _row(result: tfforensics.LensAnalysis | tfforensics.PooledLens) -> list[object]:
     pictures = getattr(result, "pictures", {})
+    claim = getattr(result, "claim", None)
+    named = [claim.reason] if claim and claim.lens else []
     return [
         lines(
             [
                 verdict(each.verdict),
                 each.reason,
+                *more,
                 *(f"See {pictures[n]}" for n in names if n in pictures),
             ]
         )
-        for each, names in (
-            (result.vignetting, ["mask", "profile"]),
-            (result.distortion, ["edges", "corrected"]),
+        for each, more, names in (
+            (result.vignetting, [], ["mask", "profile"]),
+            (result.distortion, named, ["edges", "corrected"]),
         )
     ]
 

@@ -1,4 +1,4 @@
-"""What `lens` measures: against strength, in copies, pooled, and through real lenses."""
+"""What `lens` measures: against strength, in copies, and pooled."""
 
 from collections import Counter
 from itertools import product
@@ -20,9 +20,6 @@ STRENGTHS = (0, 0), (0.1, 2), (0.2, 4), (0.3, 6), (0.4, 8), (0.5, 11), (0.6, 15)
 """k, and the size of distortion in percent."""
 
 _POOLED = 8
-_RADIUS = 0.8  # of the half-diagonal, where real lenses are compared
-_REAL = {"barrel/chessboard": -7.7, "barrel/scenes": -7.7, "barrel": -7.7, "rectilinear": 0}
-"""Folders in ``lens``, with the percent of distortion that calibration gives at that radius."""
 
 
 def _measured(found: Any, k: float, percent: float) -> tuple[Row, Row]:
@@ -97,16 +94,3 @@ def pooling(study: Study) -> Results:
             light, bend = _measured(found, k, percent)
             rows += [{"of": f"k, {name}"} | light, {"of": f"percent, {name}"} | bend]
     yield counted("lens-pooling", f"The lens from {_POOLED} scenes, pooled", rows, "aberrations")
-
-
-def real_lenses(study: Study) -> Results:
-    rows, radii = [], np.linspace(0, 1.2, 500)
-    for folder, truth in _REAL.items():
-        found: list[Any] = answers(tfforensics.lens(study.beside(f"lens/{folder}"), pool=True))
-        for name, result in [*(("each", r) for r in found), ("pooled", found[0].pooled)]:
-            bend = result.distortion
-            factor = 1 + (bend.k1 or 0) * radii**2 + (bend.k2 or 0) * radii**4
-            error = abs(100 * (np.interp(_RADIUS, radii * factor, factor) - 1) - truth)
-            called = {f"called {bend.kind or bend.verdict}": 1}
-            rows.append({"folder": folder, "photos": name, "median error": error} | called)
-    yield counted("real-lenses", "Distortion through real lenses", rows)

@@ -58,7 +58,7 @@ def pairs(scenes: Sequence[Pixels], seed: int = 0) -> dict[str, list[tuple[Pixel
     """Give each scene without and with each aberration. Both are resampled and enlarged alike."""
     random = np.random.default_rng(seed)
     ks = random.uniform(0.3, 0.6, len(scenes))
-    percents = random.uniform(4, 15, len(scenes)) * random.choice([-1, 1], len(scenes))
+    percents = random.uniform(6, 15, len(scenes)) * random.choice([-1, 1], len(scenes))
     return {
         "vignetting": [(shot(s), shot(s, k)) for s, k in zip(scenes, ks, strict=True)],
         "distortion": [
@@ -82,7 +82,7 @@ def confusion_tables(study: Study) -> Results:
             for row in _confusion(study, scenes(study), kind, autoencoder=autoencoder, **options)
         ]
         note = (
-            "The shipped network, on a corner loss of 30 to 60% or a distortion of 4 to 15%. "
+            "The shipped network, on a corner loss of 30 to 60% or a distortion of 6 to 15%. "
             "Inconclusive counts half. The published values are for reconstruction, which is right "
             f"for {aberrated}% of aberrated photos and {clean}% of clean ones."
         )

@@ -10,7 +10,7 @@ from tfforensics.arrays import Doubles, Floats, Mask, Pixels, Shape
 from tfforensics.errors import UsageError
 from tfforensics.networks.archive import Archive
 from tfforensics.networks.card import LensCard
-from tfforensics.optics import planes, vignetting
+from tfforensics.optics import centre, distortion, planes, vignetting
 from tfforensics.optics.edges import find_arcs
 from tfforensics.optics.evidence import QUARTICS, Evidence, gathered
 from tfforensics.optics.findings import Distortion, Vignetting, distortion_of, vignetting_of
@@ -23,6 +23,10 @@ Autoencoder = Literal["cae", "vae"]
 
 _GRID = (planes.CELLS, planes.CELLS)
 _A_GUESS = " On ordinary photos this is a guess: train the model again."
+_OFF_CENTRE = (
+    "The light falls off from a point away from the middle, as in a crop off the lens's centre, or "
+    "under a lamp to one side."
+)
 _DARK_CORNERS = "The outer part of the frame is black, or as dark as around a spotlight."
 
 
@@ -35,6 +39,7 @@ class LensReading:
     masks: Mask
     edges: Doubles
     evidence: Evidence | None = None
+    centre: centre.OpticalCentre | None = None
 
 
 class LensReader:
@@ -80,19 +85,28 @@ class LensReader:
             [planes.light_planes(thumb, shape), planes.edge_planes(arcs, plain, shape)]
         )
         row = network(inputs[None])[0].astype(float)
-        flat, k, percent = np.split(row, np.cumsum([2 * planes.CELLS**2, len(vignetting.GRID)]))
+        sizes = 2 * planes.CELLS**2, len(vignetting.GRID), len(distortion.GRID)
+        flat, k, percent, cells = np.split(row, np.cumsum(sizes))  # none in a model from 0.4.0
         masks = flat.reshape(*_GRID, 2) >= self._gamma
         if not self._measures:
             unmeasured = Vignetting("inconclusive", "", ""), Distortion("inconclusive", "", "")
             return _by_masks(LensReading(*unmeasured, masks, arcs.nodes[:0]), shape, self.card)
         dark = vignetting.is_spotlit(thumb, shape)
-        evidence = gathered(None if dark else k, percent, likelihood(votes), thumb)
+        elsewhere = centre.displaced(cells, stored) if cells.size and not dark else None
+        evidence = gathered(None if dark or elsewhere else k, percent, likelihood(votes), thumb)
         light = vignetting_of(evidence.vignetting_posterior())
         light = replace(light, code="dark-corners", reason=_DARK_CORNERS) if dark else light
         bend = distortion_of(evidence.distortion_posterior(), stored, reach)
         used = arcs.nodes[supporters(plain, bend.percent or 0)]
-        reading = LensReading(light, bend, masks, used, evidence)
-        return reading if self.detector == "measure" else _by_masks(reading, shape, self.card)
+        reading = LensReading(light, bend, masks, used, evidence, elsewhere)
+        if self.detector == "mask":
+            return _by_masks(reading, shape, self.card)
+        if elsewhere:
+            light = Vignetting("inconclusive", "off-centre", _OFF_CENTRE)
+            bend = replace(
+                bend, verdict="inconclusive", code="off-centre", reason=_OFF_CENTRE, kind=None
+            )
+        return replace(reading, vignetting=light, distortion=bend)
 
     def _by_error(self, error: Floats) -> LensReading:
         verdict: LensVerdict = "present" if error.mean() > self._threshold else "absent"

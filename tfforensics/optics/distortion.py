@@ -5,6 +5,7 @@ was taken, so the corner is at r' = 1. Barrel is negative.
 """
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import cv2
@@ -19,8 +20,21 @@ PRESENT = 3.0
 """A photo is distorted where its corners are displaced by this percentage."""
 
 
+class Radial(ABC):
+    """Anything that moves points along their radii."""
+
+    @abstractmethod
+    def magnification(self, distorted: Floats | Doubles) -> Doubles:
+        """Return r'/r at the `distorted` radii r', which are those measured in the photo."""
+
+    def mask(self, shape: Shape, grid: Shape | None = None) -> Mask:
+        """Mark the pixels displaced half as much as a distorted photo's corners, or more."""
+        factor = self.magnification(np.sqrt(squared_radius(shape, grid)))
+        return 100 * np.abs(factor - 1) >= PRESENT / 2
+
+
 @dataclass(frozen=True)
-class Warp:
+class Warp(Radial):
     """`percent` is the distortion at the corner, and `quartic` the share of it that k₂ makes."""
 
     percent: float
@@ -39,18 +53,12 @@ class Warp:
         return 1 / (1 + self.percent / 100)
 
     def magnification(self, distorted: Floats | Doubles) -> Doubles:
-        """Return r'/r at the `distorted` radii r', which are those measured in the photo."""
         true = np.linspace(0, self._corner, 129)
         factor = 1 + self.k1 * true**2 + self.k2 * true**4
         return np.interp(distorted, np.maximum.accumulate(true * factor), factor)
 
-    def mask(self, shape: Shape, grid: Shape | None = None) -> Mask:
-        """Mark the pixels displaced half as much as a distorted photo's corners, or more."""
-        factor = self.magnification(np.sqrt(squared_radius(shape, grid)))
-        return 100 * np.abs(factor - 1) >= PRESENT / 2
 
-
-def distort(pixels: Pixels, warp: Warp, zoom: float | None = None) -> Pixels:
+def distort(pixels: Pixels, warp: Radial, zoom: float | None = None) -> Pixels:
     """Resample a picture through `warp`, enlarged by `zoom`, or else just enough to fill it."""
     shape = pixels.shape[:2]
     x, y = coordinates(shape)
@@ -60,7 +68,7 @@ def distort(pixels: Pixels, warp: Warp, zoom: float | None = None) -> Pixels:
     return cv2.remap(pixels, across, down, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
-def filling_zoom(warp: Warp, shape: Shape) -> float:
+def filling_zoom(warp: Radial, shape: Shape) -> float:
     """Return the least enlargement at which a distorted picture has no empty border."""
     border = np.linspace(min(shape) / math.hypot(*shape), 1, 16)
     return float(1 / warp.magnification(border).min())

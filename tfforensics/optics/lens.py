@@ -12,6 +12,8 @@ from tfforensics.arrays import Pixels, oriented, size_text
 from tfforensics.batches.batch import Progress, Step, each_photo, listed
 from tfforensics.batches.outputs import output_folder, output_stem, save_picture
 from tfforensics.errors import UsageError
+from tfforensics.optics.centre import OpticalCentre
+from tfforensics.optics.claim import ClaimedLens, named_profile, weigh_claim
 from tfforensics.optics.correction import corrected
 from tfforensics.optics.detectors import Autoencoder, Detector, LensReader, LensReading
 from tfforensics.optics.distortion import Warp
@@ -70,6 +72,10 @@ class LensAnalysis(PhotoResult):
         How the verdicts were reached.
     models : tuple of ModelUse
         The networks that ran.
+    claim : ClaimedLens
+        Whether that fits the lens that EXIF names.
+    centre : OpticalCentre or None
+        The point that the light falls off from, if that is not the middle.
     """
 
     vignetting: Vignetting
@@ -81,6 +87,8 @@ class LensAnalysis(PhotoResult):
     height: int
     detector: Detector
     models: tuple[ModelUse, ...]
+    claim: ClaimedLens
+    centre: OpticalCentre | None = None
 
 
 def iter_lens(
@@ -227,11 +235,12 @@ def analyse_lens(
         detector=reader.detector,
     )
     whole = shrunk(rgb, REACH)
-    cautions = about_the_file(photo)
+    cautions, profile = about_the_file(photo), named_profile(photo.metadata.exif)
     if doubt := _unfit(photo, shown):
         light = Vignetting("inconclusive", "unfit-photo", doubt, cautions=cautions)
         bend = Distortion("inconclusive", "unfit-photo", doubt, cautions=cautions)
-        return answer(vignetting=light, distortion=bend, edges=0, models=()), None, {}
+        claim = weigh_claim(profile, light, bend)
+        return answer(vignetting=light, distortion=bend, edges=0, models=(), claim=claim), None, {}
     rgb, networks = unframed(whole), networks.afresh()
     share = half_diagonal(rgb.shape[:2]) / half_diagonal(whole.shape[:2])
     reading = reader.read(rgb, photo.shape, round(share * half_diagonal(photo.shape), 2), networks)
@@ -241,6 +250,8 @@ def analyse_lens(
             distortion=replace(reading.distortion, cautions=reading.distortion.cautions + cautions),
             models=networks.used,
             edges=len(reading.edges),
+            claim=weigh_claim(profile, reading.vignetting, reading.distortion),
+            centre=reading.centre,
         ),
         reading.evidence,
         _draw(photo, rgb, reading) if draw else {},

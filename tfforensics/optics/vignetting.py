@@ -11,7 +11,7 @@ GRID = np.linspace(0, 0.85, 18)
 """The values of k that a measurement chooses among."""
 PRESENT = 0.2
 """A photo is vignetted where its corners lose this share of their stored value."""
-_GAMMA = 2.2
+GAMMA = 2.2
 _BLACK = 12
 _SPOTLIT = 0.4  # about one ordinary photo in 80 falls off further
 
@@ -36,4 +36,4 @@ def is_spotlit(thumb: Pixels, shape: Shape) -> bool:
 
 def stops(k: float) -> float:
     """Convert k to the light that the corners lose, in stops, assuming a gamma of 2.2."""
-    return _GAMMA * math.log2(1 / (1 - k))
+    return GAMMA * math.log2(1 / (1 - k))

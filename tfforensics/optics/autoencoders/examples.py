@@ -13,11 +13,12 @@ import numpy as np
 
 from tfforensics.arrays import Batch, Doubles, Floats, Pixels, Shape
 from tfforensics.networks.cache import mapped
-from tfforensics.optics import distortion, planes, posterior, vignetting
+from tfforensics.optics import centre, distortion, planes, posterior, vignetting
 from tfforensics.optics.distortion import Warp
 from tfforensics.optics.edges import REACH, find_arcs
-from tfforensics.optics.frame import shrunk, squared_radius
+from tfforensics.optics.frame import coordinates, shrunk, squared_radius
 from tfforensics.optics.planes import CELLS, EDGE_PLANES, THUMBNAIL
+from tfforensics.optics.profiles import real_shape
 from tfforensics.optics.straightness import vote
 from tfforensics.simulate.forgeries import resave
 
@@ -30,6 +31,7 @@ _GRID = (CELLS, CELLS)
 _VIEW = ((THUMBNAIL, THUMBNAIL, 3), (*_GRID, EDGE_PLANES), (*_GRID, 2), (2,))
 _STOPS = np.cumsum([math.prod(shape) for shape in _VIEW])[:-1]
 _ASPECTS = (1, 1, 4 / 3, 3 / 2, 16 / 9)
+_REAL_SHAPES, _OFF_CENTRE, _BORDERED = 0.4, 0.15, 0.08  # shares of the examples
 
 
 def masked_view(rgb: Pixels, masks: Sequence[Pixels | None]) -> Floats:
@@ -57,32 +59,45 @@ def varied_view(rgb: Pixels, random: np.random.Generator, *, bent: bool) -> Floa
     crop = rgb[top : top + height, left : left + width]
     if not bent:
         return _row(crop, np.zeros(_VIEW[1]), np.zeros(_VIEW[2]), 0)
+    percents = [_drawn(distortion.GRID, posterior.DISTORTION_PRIOR, random) for _ in range(2)]
     warp, other = (
-        Warp(_drawn(distortion.GRID, posterior.DISTORTION_PRIOR, random), random.normal(0, 0.2))
-        for _ in range(2)
+        real_shape(random, percent=each)
+        if random.random() < _REAL_SHAPES
+        else Warp(each, random.normal(0, 0.2))
+        for each in percents
     )
     zoom = max(distortion.filling_zoom(each, (height, width)) for each in (warp, other))
     crop = shrunk(crop, random.uniform(200, REACH))
     photo = resave(distortion.distort(crop, warp, zoom), int(random.integers(60, 98)))
     masks = np.dstack([np.zeros(_GRID), warp.mask((height, width), _GRID)])
-    return _view(photo, masks, warp.percent)
+    return _view(photo, masks, percents[0])
 
 
 def masked_pairs(files: Sequence[Path], size: int, random: np.random.Generator) -> Batch:
-    """Draw planes, and for each its two masks and the two strengths, flattened into one row.
+    """Draw planes, and for each its two masks, the two strengths and the centre, as one row.
 
-    A strength is given as probabilities over its grid, all zero where it is not known.
+    The last three are probabilities over their grids, all zero where they are not known.
     """
     inputs, targets = [], []
     for _ in range(size):
         thumb, edges, masks, shape, percent = _drawn_view(files, random)
-        strengths = np.zeros(len(vignetting.GRID) + len(distortion.GRID))
+        strengths = np.zeros(len(vignetting.GRID) + len(distortion.GRID) + centre.CELLS)
         if not math.isnan(percent):
-            k = abs(_drawn(vignetting.GRID, posterior.VIGNETTING_PRIOR, random))
-            thumb = _photographed(_relit(thumb, shape, random), shape, k, random)
-            masks[..., 0] = vignetting.mask(k, shape, _GRID)
+            k, offset = (
+                abs(_drawn(vignetting.GRID, posterior.VIGNETTING_PRIOR, random)),
+                np.zeros(2),
+            )
+            if off_centre := random.random() < _OFF_CENTRE:
+                k = random.uniform(0.3, vignetting.GRID[-1])
+                offset = random.permutation([random.uniform(0.4, 1), random.uniform(0, 1)])
+                offset *= random.choice([-1, 1], 2)
+            gain = _gain(shape, k, offset, random)
+            thumb = _bordered(_photographed(_relit(thumb, shape, random), gain, random), random)
+            masks[..., 0] = cv2.resize(gain, _GRID) <= 1 - vignetting.PRESENT / 2
             strengths = np.r_[
-                posterior.near(vignetting.GRID, k), posterior.near(distortion.GRID, percent)
+                posterior.near(vignetting.GRID, k) * (not off_centre),
+                posterior.near(distortion.GRID, percent),
+                centre.encoded(*offset),
             ]
         inputs.append(np.dstack([planes.light_planes(thumb, shape), edges]))
         targets.append(np.r_[masks.ravel(), strengths])
@@ -97,7 +112,8 @@ def restored_pairs(
     for _ in range(size):
         thumb, *_, shape, _ = _drawn_view(files, random)
         k = random.uniform(vignetting.PRESENT, 0.75) * (random.random() < vignetted)
-        inputs.append(planes.small(_photographed(_relit(thumb, shape, random), shape, k, random)))
+        gain = 1 - k * squared_radius(shape, thumb.shape[:2])
+        inputs.append(planes.small(_photographed(_relit(thumb, shape, random), gain, random)))
         targets.append(inputs[-1] / vignetting.vignette(np.ones_like(inputs[-1]), k, shape))
     return np.array(inputs, np.float32), np.array(targets, np.float32)
 
@@ -149,10 +165,30 @@ def _relit(thumb: Pixels, shape: Shape, random: np.random.Generator) -> Pixels:
     return np.repeat(scene[..., 1:2], 3, axis=2) if draw < 0.35 else scene
 
 
-def _photographed(scene: Pixels, shape: Shape, k: float, random: np.random.Generator) -> Pixels:
+def _gain(shape: Shape, k: float, offset: Doubles, random: np.random.Generator) -> Floats:
+    """Map a fall-off of `k` at the farthest corner, from a centre that is `offset` half-sides."""
+    x, y = coordinates(shape, (THUMBNAIL, THUMBNAIL))
+    corner = np.array(shape[::-1]) / math.hypot(*shape)
+    across, down = (offset * corner).tolist()
+    radii = np.hypot(x - across, y - down) / math.hypot(*((1 + np.abs(offset)) * corner))
+    real = random.random() < _REAL_SHAPES
+    return real_shape(random, k=k).falloff(radii) if real else 1 - k * radii**2
+
+
+def _bordered(thumb: Pixels, random: np.random.Generator) -> Pixels:
+    """Give a few pictures a dark border on some sides, which is no vignetting."""
+    if random.random() < _BORDERED:
+        widths = random.integers(1, 16, random.choice([1, 4])) * (random.random(4) < 0.75)
+        level = random.integers(45)
+        for turn, width in enumerate(widths):
+            np.rot90(thumb, turn)[:width] = level
+    return thumb
+
+
+def _photographed(scene: Pixels, gain: Floats, random: np.random.Generator) -> Pixels:
     """Add vignetting. A lens does so before exposure clips the highlights, and an editor after."""
     if random.random() < 0.3:
         unclipped = scene + np.maximum(0, scene - 248) * random.uniform(0, 30)
         scene = unclipped * random.uniform(0.75, 1.3)
     grain = random.standard_normal((THUMBNAIL, THUMBNAIL, 1), np.float32) * random.uniform(0, 0.4)
-    return cv2.convertScaleAbs(vignetting.vignette(scene, k, shape) + grain)
+    return cv2.convertScaleAbs(scene * gain[..., None] + grain)

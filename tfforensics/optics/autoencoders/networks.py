@@ -8,7 +8,7 @@ from keras import layers, ops
 from tfforensics.networks.autoencoders import decoder, encoder
 from tfforensics.networks.fitting import Task
 from tfforensics.networks.radial import Brightening, RadialSlopes
-from tfforensics.optics import distortion, vignetting
+from tfforensics.optics import centre, distortion, vignetting
 from tfforensics.optics.planes import CELLS, EDGE_PLANES, LIGHT_PLANES, SMALL
 
 _KL_WEIGHT = 1e-3
@@ -20,17 +20,21 @@ def masking(*, variational: bool) -> Task:
     """Definitions 4 to 7, with a measurement added.
 
     Maps planes to one row of probabilities: the (cells, cells, 2) masks of vignetting and
-    distortion, then the grid of k, then the grid of distortion.
+    distortion, then the grid of k, the grid of distortion, and the cells of the centre.
     """
     planes = keras.Input((CELLS, CELLS, LIGHT_PLANES + EDGE_PLANES), name="planes")
-    light = _summary(planes[..., :LIGHT_PLANES], 32, "light")
-    edges = _summary(planes[..., LIGHT_PLANES:], 24, "edges")
+    lit = _features(planes[..., :LIGHT_PLANES], 32, "light")
+    light, edges = _summary(lit), _summary(_features(planes[..., LIGHT_PLANES:], 24, "edges"))
     latent = _encoded(planes, layers.Concatenate()([light, edges]), variational)
     code = layers.Dropout(0.3)(layers.GlobalAveragePooling2D()(latent))
     rows = [layers.Flatten()(decoder(2)(latent))]
     for name, summary, grid in (("k", light, vignetting.GRID), ("percent", edges, distortion.GRID)):
         hidden = layers.Dense(64, activation="relu")(layers.Concatenate()([summary, code]))
         rows.append(layers.Dense(len(grid), activation="softmax", name=name)(hidden))
+    places = layers.AveragePooling2D(4)(layers.Conv2D(12, 1, activation="relu")(lit))
+    hidden = layers.Concatenate()([light, layers.Flatten()(places)])
+    hidden = layers.Dense(64, activation="relu")(hidden)
+    rows.append(layers.Dense(centre.CELLS, activation="softmax", name="centre")(hidden))
     model = keras.Model(planes, layers.Concatenate(name="findings")(rows), name="masking")
     return Task(model, _loss, [mask_loss, strength_loss])
 
@@ -42,7 +46,7 @@ def restoring(*, variational: bool) -> Task:
     """
     picture = keras.Input((SMALL, SMALL, 3), name="picture")
     planes = RadialSlopes(name="slopes")(picture)
-    latent = _encoded(planes, _summary(planes, 32, "light"), variational)
+    latent = _encoded(planes, _summary(_features(planes, 32, "light")), variational)
     model = keras.Model(picture, Brightening()(picture, decoder(1)(latent)), name="restoring")
     return Task(model, _restoring_loss)
 
@@ -60,12 +64,16 @@ def _encoded(planes: Any, summary: Any, variational: bool) -> Any:
     return encoder(16, kl_weight=_KL_WEIGHT if variational else None)(picture)
 
 
-def _summary(planes: Any, width: int, name: str) -> Any:
-    """Pool per-cell features over the whole frame. The encoder's max-pools cannot form a mean."""
+def _features(planes: Any, width: int, name: str) -> Any:
     x = planes
     for number, (filters, size) in enumerate(((width, 1), (width, 2), (width * 3 // 2, 1))):
         x = layers.Conv2D(filters, size, strides=size, activation="relu", name=f"{name}{number}")(x)
-    pooled = [layers.GlobalAveragePooling2D()(x), layers.GlobalMaxPooling2D()(x)]
+    return x
+
+
+def _summary(features: Any) -> Any:
+    """Pool per-cell features over the whole frame. The encoder's max-pools cannot form a mean."""
+    pooled = [layers.GlobalAveragePooling2D()(features), layers.GlobalMaxPooling2D()(features)]
     return layers.Concatenate()(pooled)
 
 
@@ -77,7 +85,7 @@ def mask_loss(truth: Any, found: Any) -> Any:
 
 
 def strength_loss(truth: Any, found: Any) -> Any:
-    """The cross-entropy of the two strengths, summed. An unknown strength contributes nothing."""
+    """The cross-entropy of the strengths and the centre, summed. An unknown one adds nothing."""
     return -ops.sum(truth[:, _MASKS:] * ops.log(found[:, _MASKS:] + 1e-9), axis=1)
 
 

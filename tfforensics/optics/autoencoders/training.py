@@ -142,7 +142,7 @@ def _prepare(
         return np.stack([examples.varied_view(rgb, random, bent=bent) for _ in range(count)])
 
     named = tuple(name for name, mask in zip(_ABERRATIONS, given, strict=True) if mask)
-    key = ("lens", kind, count, photo.sha256, [mask and mask.sha256 for mask in given])
+    key = ("lens views", kind, count, photo.sha256, [mask and mask.sha256 for mask in given])
     return _Scene(photo.sha256, cached(store, key, views), named)
 
 
