@@ -67,6 +67,17 @@ def oriented(array: NDArray[Any], orientation: int) -> NDArray[Any]:
     return np.ascontiguousarray(swapped[::down, ::across])
 
 
+def oriented_box(
+    box: tuple[int, int, int, int], shape: Shape, orientation: int
+) -> tuple[int, int, int, int]:
+    """Return where the left, top, width and height in a picture of `shape` are once `oriented`."""
+    x, y, width, height = box
+    if orientation in (5, 6, 7, 8):
+        x, y, width, height, shape = y, x, height, width, (shape[1], shape[0])
+    left = shape[1] - x - width if orientation in (2, 3, 6, 7) else x
+    return left, shape[0] - y - height if orientation in (3, 4, 7, 8) else y, width, height
+
+
 def load_array(file: Path | BinaryIO, *, mapped: bool = False) -> NDArray[Any]:
     """Read a ``.npy`` file. Some releases of Python fail when two threads parse its header."""
     with _parsing:

@@ -25,6 +25,10 @@ class LibraryError(ForensicsError):
     """The camera library cannot be read or written."""
 
 
+class CaseError(ForensicsError):
+    """A case cannot be read or written, or is not as it was written."""
+
+
 class ModelError(ForensicsError):
     """A trained model cannot be read or written."""
 

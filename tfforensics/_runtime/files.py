@@ -61,3 +61,11 @@ def slug(text: str) -> str:
 def printable(text: str) -> str:
     """Spell out the characters of users' text that would not show, or would act on what is near."""
     return "".join(c if c.isprintable() or c == "\xa0" else ascii(c)[1:-1] for c in text)
+
+
+def inert(cell: object) -> object:
+    """Keep a spreadsheet from running users' text as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

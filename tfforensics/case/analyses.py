@@ -15,7 +15,7 @@ from tfforensics.optics.lens import analyse_lens
 from tfforensics.serving.running import Networks
 
 _PEAK_RADIUS = 12
-_MAP_SIDE = 400
+_MAP_SIDE = 512
 
 type Outcome = tuple[Any, dict[str, Pixels]]
 """An analysis's result, or None if it does not apply, and its pictures by their files' names."""
@@ -59,9 +59,9 @@ def _alterations(questioned: QuestionedPhoto, methods: Methods) -> Outcome:
     for name, each in detections.items():
         maps[f"heatmap-{name}.jpg"] = pictures.detector_map(each, questioned.photo.shape, _MAP_SIDE)
     overlay = pictures.overlay(layout, questioned.preview, orientation, found.caption)
-    return found, {n: oriented(each, orientation) for n, each in maps.items()} | {
-        "overlay.jpg": overlay
-    }
+    drawn = {name: oriented(each, orientation) for name, each in maps.items()}
+    drawn |= pictures.close_ups(layout, questioned.rgb, orientation)
+    return found, drawn | {"overlay.jpg": overlay}
 
 
 def _iso(questioned: QuestionedPhoto, methods: Methods) -> Outcome:

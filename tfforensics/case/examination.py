@@ -1,17 +1,17 @@
 """Every analysis that applies to a photo, with the pictures that show why."""
 
-from collections import deque
-from collections.abc import Iterator
+import hashlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 
-from tfforensics.arrays import Pixels, oriented
+from tfforensics.arrays import Pixels, oriented, oriented_box
 from tfforensics.batches.outputs import encoded
 from tfforensics.case.analyses import ANALYSES, Methods
 from tfforensics.forgery.alterations import Alterations
+from tfforensics.forgery.layout import CopySource, Region
 from tfforensics.forgery.questioned import QuestionedPhoto
 from tfforensics.forgery.settings import BETA, P0, LocateSettings
 from tfforensics.history.inspection import Inspection, Inspector
@@ -27,12 +27,12 @@ from tfforensics.prnu import ExtractorChoice
 from tfforensics.results import PhotoResult, identity
 from tfforensics.serving.running import Networks, Remote
 
-_LONGEST = 1100
+THUMBNAIL, _LONGEST = 240, 1100  # pixels
 
 
 @dataclass(frozen=True)
 class Examination(PhotoResult):
-    """What each analysis found. One that does not apply, or has not yet run, is None.
+    """What each analysis found. One that does not apply is None.
 
     Attributes
     ----------
@@ -66,6 +66,17 @@ class Examination(PhotoResult):
     lens: LensAnalysis | None = None
     pictures: dict[str, bytes] = field(default_factory=dict, repr=False)
 
+    @property
+    def shown_size(self) -> tuple[int, int]:
+        """The width and the height, as a viewer shows the photo."""
+        width, height = self.identification.width, self.identification.height
+        return oriented_box((0, 0, width, height), (height, width), self.exif_orientation)[2:]
+
+    def as_shown(self, box: Region | CopySource) -> tuple[int, int, int, int]:
+        """Return a region's left, top, width and height, as a viewer shows the photo."""
+        shape = self.identification.height, self.identification.width
+        return oriented_box((box.x, box.y, box.width, box.height), shape, self.exif_orientation)
+
 
 class Examiner:
     """Examines photos against a library as it is now. Threads may share one."""
@@ -86,20 +97,17 @@ class Examiner:
         locating = LocateSettings("all", "inferred", BETA, P0, extractor)
         inspector = Inspector(self.identifier.gallery.cameras, gps=gps, anchors=anchors)
         self._methods = Methods(self.networks, locating, LensReader(), inspector)
+        self.settings: dict[str, str | bool] = {
+            "extractor": self.identifier.extractor,
+            "turns": turns,
+            "search": search,
+            "gps": gps,
+            "trusted certificates": bool(anchors)
+            and hashlib.sha256(str(anchors).encode()).hexdigest(),
+        }
 
     def examine(self, photo: Photo) -> Examination:
-        return deque(self.in_stages(photo), maxlen=1)[0]
-
-    def in_stages(self, photo: Photo) -> Iterator[Examination]:
-        """Yield the camera's verdict as soon as it is known, and then everything."""
         questioned, tags = QuestionedPhoto(photo, self.identifier, self.networks), photo.metadata
-        result = Examination(
-            **identity(photo),
-            exif_model=tags.model,
-            exif_orientation=tags.orientation,
-            identification=questioned.match,
-        )
-        yield result
         given = questioned, self._methods
         with ThreadPoolExecutor(1) as pool:
             started = {each: pool.submit(each.run, *given) for each in ANALYSES if each.aside}
@@ -109,12 +117,21 @@ class Examiner:
             }
         drawn = {"photo.jpg": oriented(questioned.preview, tags.orientation)}
         drawn |= {name: each for _, more in outcomes.values() for name, each in more.items()}
-        fields = {name: found for name, (found, _) in outcomes.items()}
-        yield replace(result, **fields, pictures={n: _file(n, each) for n, each in drawn.items()})
+        files = {name: picture_file(name, each) for name, each in drawn.items()}
+        files["thumbnail.jpg"] = picture_file("thumbnail.jpg", drawn["photo.jpg"], THUMBNAIL)
+        return Examination(
+            **identity(photo),
+            exif_model=tags.model,
+            exif_orientation=tags.orientation,
+            identification=questioned.match,
+            **{name: found for name, (found, _) in outcomes.items()},
+            pictures=files,
+        )
 
 
-def _file(name: str, picture: Pixels) -> bytes:
-    scale = _LONGEST / max(picture.shape)
+def picture_file(name: str, picture: Pixels, longest: int = _LONGEST) -> bytes:
+    scale = longest / max(picture.shape)
     if scale < 0.8:
-        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        size = [max(1, round(scale * side)) for side in picture.shape[1::-1]]
+        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     return encoded(picture, Path(name).suffix, quality=82)

@@ -1,30 +1,34 @@
-"""Examining a case, and writing its report."""
+"""Examining photos, for a case and its report."""
 
-import hashlib
-import logging
 import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from tfforensics._runtime.files import atomic_write
 from tfforensics.batches.batch import Progress, Step, each_photo
-from tfforensics.batches.outputs import output_folder
-from tfforensics.case.examination import Examiner
+from tfforensics.case.casefile import CaseFile, Exhibit
+from tfforensics.case.examination import Examination, Examiner
+from tfforensics.case.filing import Filing
 from tfforensics.case.record import MOST_PHOTOS, Case, assemble
-from tfforensics.case.report.pages import report_page
+from tfforensics.case.report import writing
 from tfforensics.errors import ForensicsError, UsageError
 from tfforensics.history.credentials import read_anchors
 from tfforensics.library import LibraryPath
-from tfforensics.photos import Sources, find_photos
+from tfforensics.photos import Photo, Source, Sources, find_photos
 from tfforensics.prnu import ExtractorChoice
+from tfforensics.results import Failure
 from tfforensics.serving.running import Remote
-
-_log = logging.getLogger(__name__)
 
 
 def examine(
     photos: Sources,
     *,
     report: str | os.PathLike[str] | None = None,
+    case: str | os.PathLike[str] | None = None,
+    case_number: str | None = None,
+    examiner: str | None = None,
+    pictures: bool = True,
     library: LibraryPath = None,
     turns: bool = True,
     extractor: ExtractorChoice = "auto",
@@ -41,8 +45,15 @@ def examine(
     photos : path, bytes, image, array, or several of them
         The photos, or folders of them.
     report : path, optional
-        An ``.html`` file to write, with the same content beside it as ``.json``. Files that are
-        there already are kept under other names.
+        An ``.html`` file to write the report to. The result of this call goes beside it as
+        ``.json``. Files that are there already are kept under other names.
+    case : path, optional
+        The folder of a case, which is made if need be. Each photo is added to it with its findings
+        as soon as it is examined. The `report` is then that of the whole case.
+    case_number, examiner : str, optional
+        The case's particulars. It keeps those that it has, if none are given.
+    pictures : bool
+        Keep each photo's pictures in the result too. They take about 1 MB a photo.
     library : path, optional
         The camera library's folder. By default ``$TFFORENSICS_LIBRARY``, or the user's data folder.
     turns : bool
@@ -63,7 +74,7 @@ def examine(
     Returns
     -------
     Case
-        All that the report holds.
+        What this call found.
 
     Examples
     --------
@@ -74,51 +85,60 @@ def examine(
     >>> case.photos[0].alterations.verdict
     'altered'
     """
-    page = None if report is None else _prepared(Path(report).expanduser())
-    examiner = Examiner(
-        library,
-        turns=turns,
-        extractor=extractor,
-        search=search,
-        server=server,
-        gps=gps,
-        anchors=read_anchors(trust),
+    folder = None if case is None else Path(case).expanduser()
+    page = None if report is None else writing.prepared(report, (".html", ".htm"), folder)
+    sources = limited(find_photos(photos))
+    options: dict[str, Any] = {"turns": turns, "extractor": extractor, "search": search, "gps": gps}
+    methods = Examiner(library, server=server, anchors=read_anchors(trust), **options)
+    stored = CaseFile.open(folder, create=True) if folder else CaseFile.unkept() if page else None
+    if stored:
+        stored.describe(case_number, examiner)
+    results = (
+        found if pictures or isinstance(found, Failure) else replace(found, pictures={})
+        for found, _ in examined(methods, sources, stored, progress, keep=bool(folder))
     )
-    case = examine_all(examiner, photos, progress)
-    if page:
-        _write(page, report_page(case))
-        _write(page.with_suffix(".json"), case.json())
-    return case
+    result = assemble(methods, results)
+    if page and stored:
+        writing.write_beside_earlier(page, writing.report(stored, ".html"))
+        writing.write_beside_earlier(page.with_suffix(".json"), [result.json().encode()])
+    return result
 
 
-def examine_all(
-    examiner: Examiner, photos: Sources, progress: Progress | None, *, simulated: bool = False
-) -> Case:
-    sources = find_photos(photos)
+def limited[T](sources: Sequence[T]) -> Sequence[T]:
     if len(sources) > MOST_PHOTOS:
         raise UsageError(
-            f"A report holds up to {MOST_PHOTOS} photos, and these are {len(sources)}. "
-            "Choose among them with `identify` first."
+            f"One run examines up to {MOST_PHOTOS} photos, and these are {len(sources)}. "
+            "Add them to the case in parts, or choose among them with `identify` first."
         )
-    results = Step(progress, "Examining", len(sources)).count(each_photo(examiner.examine, sources))
-    return assemble(examiner, results, simulated=simulated)
+    return sources
 
 
-def _prepared(page: Path) -> Path:
-    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
-        raise UsageError(f"A report is a file whose name ends in .html, unlike {page}.")
-    if not os.access(output_folder(page.parent), os.W_OK):
-        raise UsageError(f"The folder {page.parent} cannot be written to.")
-    return page
+def examined(
+    methods: Examiner,
+    sources: Sequence[Source],
+    case: CaseFile | None,
+    progress: Progress | None,
+    *,
+    keep: bool = True,
+    simulated: bool = False,
+) -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
+    """Yield each outcome once it is filed in the `case`. With `keep`, the photo's file is too."""
 
+    def work(photo: Photo) -> tuple[Examination | Failure, str | None, bytes]:
+        try:
+            found: Examination | Failure = methods.examine(photo)
+        except ForensicsError as error:  # the file is an exhibit all the same
+            found = Failure(photo.path, str(error))
+        return found, photo.sha256, photo.content if keep else b""
 
-def _write(path: Path, text: str) -> None:
-    try:
-        if path.is_file():
-            mark = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
-            kept = path.replace(path.with_stem(f"{path.stem}.earlier-{mark}"))
-            _log.warning("The earlier %s is now %s.", path.name, kept.name)
-        with atomic_write(path) as file:
-            file.write(text.encode())
-    except OSError as error:
-        raise ForensicsError(f"{path} cannot be written: {error.strerror}.") from error
+    filing = case and Filing(case, methods, len(sources), simulated)
+    step = Step(progress, "Examining", len(sources))
+
+    def filed() -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
+        for outcome in each_photo(work, sources):
+            found, sha256, content = (
+                (outcome, None, b"") if isinstance(outcome, Failure) else outcome
+            )
+            yield found, filing.add(found, sha256, content) if filing else None
+
+    return step.count(filed())

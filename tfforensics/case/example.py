@@ -2,15 +2,19 @@
 
 import math
 import tempfile
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 import tfforensics
+from tfforensics.case.casefile import CaseFile
+from tfforensics.case.examination import Examiner
+from tfforensics.case.examine import examined
 from tfforensics.optics.distortion import Warp, distort
 from tfforensics.optics.vignetting import stops, vignette
-from tfforensics.photos import Sources
+from tfforensics.photos import Source
 from tfforensics.serving.running import Remote
 from tfforensics.simulate import CameraModel, SimulatedCamera, flat_scene, save_jpeg, scene
 from tfforensics.simulate.scenes import GAMMA
@@ -97,13 +101,16 @@ def write_example(folder: Path) -> ExampleCase:
     return ExampleCase(references, calibration, photos)
 
 
-def solve_example(example: ExampleCase, photos: Sources, server: Remote = None) -> tfforensics.Case:
-    """Enrol and calibrate the cameras in a temporary library, and examine `photos` against it."""
+def solve_example(
+    example: ExampleCase, photos: Sequence[Source], case: CaseFile, server: Remote = None
+) -> list[tfforensics.Examination | tfforensics.Failure]:
+    """Enrol and calibrate the cameras in a temporary library, and examine `photos` for a case."""
     with tempfile.TemporaryDirectory(dir=example.calibration.parent) as library:
         for camera, references in example.references.items():
             tfforensics.enroll(camera, references, library=library)
         tfforensics.calibrate(_A, example.calibration, library=library, server=server)
-        return replace(tfforensics.examine(photos, library=library, server=server), simulated=True)
+        methods = Examiner(library, turns=True, extractor="auto", search=False, server=server)
+        return [found for found, _ in examined(methods, photos, case, None, simulated=True)]
 
 
 def _edited_street(camera: SimulatedCamera, donor: SimulatedCamera) -> np.ndarray:

@@ -1,23 +1,34 @@
-"""All that a report holds, whether it is shown as a page or as JSON."""
+"""What one call of `examine` returns."""
 
 import json
 import platform
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+import msgspec
+
 from tfforensics import __version__
+from tfforensics.case.casefile import now
 from tfforensics.case.examination import Examination, Examiner
 from tfforensics.case.report.methods import CAUTION, NOTES, MethodNote
-from tfforensics.case.report.wording import statements, summary
+from tfforensics.case.report.wording import outline, statements, summary
 from tfforensics.library.catalogue import CameraSummary, summarise_camera
 from tfforensics.results import Failure
 from tfforensics.serving.running import ModelUse
 
 MOST_PHOTOS = 1000
-_LIBRARIES = ("tensorflow", "keras", "numpy", "scipy", "numba", "opencv-python-headless", "pillow")
+_LIBRARIES = (
+    "tensorflow",
+    "keras",
+    "ai-edge-litert",
+    "numpy",
+    "scipy",
+    "numba",
+    "opencv-python-headless",
+    "pillow",
+)
 
 
 @dataclass(frozen=True)
@@ -73,20 +84,20 @@ def assemble(
     records = (identifier.gallery.compared[each] for each in used if each)
     compared = sorted(dict.fromkeys(records), key=lambda each: each.name)
     return Case(
-        tuple(summary(examined, len(photos) - len(examined))),
+        tuple(summary([*map(outline, examined)], len(photos) - len(examined))),
         photos,
         tuple(summarise_camera(identifier.gallery.library, each) for each in compared),
         examiner.networks.used,
-        {
-            "extractor": identifier.extractor,
-            "turns": identifier.turns,
-            "search": identifier.reach == "anywhere",
-        },
-        {"tfforensics": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in _LIBRARIES},
-        datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC"),
+        dict(examiner.settings),
+        versions(),
+        now(),
         simulated,
     )
+
+
+def versions() -> dict[str, str]:
+    own = {"tfforensics": __version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in _LIBRARIES}
 
 
 def as_fields(photo: Examination | Failure) -> dict[str, Any]:
@@ -94,5 +105,5 @@ def as_fields(photo: Examination | Failure) -> dict[str, Any]:
     fields = asdict(photo)
     if isinstance(photo, Examination):
         del fields["pictures"]
-        fields["statements"] = [*map(asdict, statements(photo).values())]
+        fields["statements"] = msgspec.to_builtins([*statements(photo).values()])
     return fields

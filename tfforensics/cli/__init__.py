@@ -11,6 +11,7 @@ import typer
 import tfforensics
 from tfforensics.cli import (
     cameras,
+    case,
     cluster,
     compare,
     demo,
@@ -50,6 +51,7 @@ app.command()(train.train)
 app.command()(serving.export)
 app.command()(serving.serve)
 app.add_typer(cameras.app, name="cameras")
+app.add_typer(case.app, name="case")
 
 
 @app.callback(invoke_without_command=True)

@@ -48,6 +48,54 @@ def remove(
     note(f"Removed {camera}.")
 
 
+@app.command()
+def rename(
+    context: typer.Context,
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The camera's name in the library.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Its new name.")],
+    library: options.LibraryFolder = None,
+) -> None:
+    """Give a camera another name."""
+    tfforensics.rename_camera(old, new, library=library or context.obj)
+    note(f"Renamed {old} to {new}.")
+
+
+@app.command()
+def references(
+    context: typer.Context,
+    camera: options.CameraName,
+    library: options.LibraryFolder = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the photos that a camera's fingerprints were made from."""
+    found = tfforensics.references(camera, library=library or context.obj)
+    if as_json:
+        for each in found:
+            print_json(each)
+        return
+    words = {True: "yes", False: "no", None: "not recorded"}
+    print_table(
+        ["Photo", "Size", "Confirmed", "SHA-256"],
+        ([e.path, f"{e.width}x{e.height}", words[e.confirmed], e.sha256] for e in found),
+    )
+
+
+@app.command()
+def drop(
+    context: typer.Context,
+    camera: options.CameraName,
+    paths: options.Photos,
+    library: options.LibraryFolder = None,
+    server: options.Server = None,
+    insecure: options.Insecure = False,
+) -> None:
+    """Take reference photos out of a camera's fingerprints."""
+    summary = tfforensics.drop_references(
+        camera, paths, library=library or context.obj, server=options.remote(server, insecure)
+    )
+    print_fingerprints([(summary.camera, each) for each in summary.fingerprints])
+
+
 @app.command("import")
 def import_(
     context: typer.Context,

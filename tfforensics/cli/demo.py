@@ -1,6 +1,7 @@
 """``tfforensics demo``."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,13 @@ from tfforensics.cli.output import until_stopped
 
 def demo(
     library: options.LibraryFolder = None,
+    cases: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR", help="Where the cases that users keep lie. Default: your data folder."
+        ),
+    ] = None,
+    trust: options.Trust = None,
     host: options.Host = "127.0.0.1",
     port: Annotated[
         int | None, Option(min=1, max=65535, help="Default: the first free one from 7860.")
@@ -38,4 +46,4 @@ def demo(
     with until_stopped():
         from tfforensics.web.launch import launch
 
-        launch(library, remote, host, port, login, tls, insecure)
+        launch(library, remote, host, port, login, tls, insecure, cases, trust)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import tfforensics
-from tfforensics.case.report.additions import summarise_additions
 from tfforensics.cli import options
+from tfforensics.cli.additions import summarise_additions
 from tfforensics.cli.cameras import print_fingerprints, print_groups
 from tfforensics.cli.output import note, print_json, progress_bars, say, with_flags
 

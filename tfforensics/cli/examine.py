@@ -12,9 +12,16 @@ from tfforensics.cli.output import lines, note, print_json, print_table, progres
 
 def examine(
     paths: options.Photos,
+    case: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Add the photos to this case, which is made if need be."),
+    ] = None,
+    case_number: Annotated[str | None, typer.Option(help="The case's number.")] = None,
+    examiner: Annotated[str | None, typer.Option(help="Who examines it.")] = None,
     report: Annotated[
-        Path, typer.Option(metavar="FILE.html", help="The report. Its JSON goes beside it.")
-    ],
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Write the report. This run's JSON goes beside it."),
+    ] = None,
     search: options.Search = False,
     trust: options.Trust = None,
     gps: options.Gps = False,
@@ -25,13 +32,19 @@ def examine(
     insecure: options.Insecure = False,
     as_json: options.Json = False,
 ) -> None:
-    """Run every analysis that applies, and write the case report."""
+    """Run every analysis that applies, for a case or a report."""
     from tfforensics.case.record import as_fields
 
+    if case is None and report is None:
+        raise tfforensics.UsageError("Say where the findings go, with --case DIR or --report FILE.")
     with progress_bars() as progress:
-        case = tfforensics.examine(
+        found = tfforensics.examine(
             paths,
             report=report,
+            case=case,
+            case_number=case_number,
+            examiner=examiner,
+            pictures=False,
             library=library,
             turns=turns,
             extractor=extractor,
@@ -41,15 +54,18 @@ def examine(
             server=options.remote(server, insecure),
             progress=progress,
         )
-    photos = [*map(as_fields, case.photos)]
+    photos = [*map(as_fields, found.photos)]
     if as_json:
         for each in photos:
             print_json(each)
     else:
         print_table(["Photo", "Findings"], ([each["path"], lines(_said(each))] for each in photos))
-        for line in case.findings:
+        for line in found.findings:
             say(line)
-    note(f"Wrote {report}, and its JSON beside it.")
+    if case:
+        note(f"Added to the case {case}. `tfforensics case report` writes its report.")
+    if report:
+        note(f"Wrote {report}, and its JSON beside it.")
     raise typer.Exit(int(any("error" in each for each in photos)))
 
 

@@ -22,8 +22,9 @@ def example(
 ) -> None:
     """Simulate a case, examine it, show the answers beside the truth, and write its report."""
     from tfforensics.batches.outputs import output_folder
+    from tfforensics.case.casefile import CaseFile
     from tfforensics.case.example import solve_example, write_example
-    from tfforensics.case.report.pages import report_page
+    from tfforensics.case.report.writing import report, write_beside_earlier
 
     folder = output_folder(out or _unused_folder())
     if any(folder.iterdir()):
@@ -31,10 +32,11 @@ def example(
     note("Simulating three units of one camera model, and enrolling two of them from a few photos.")
     note("The first run also compiles the numerical code, which is then cached.")
     simulated = write_example(folder)
-    case = solve_example(simulated, [each.path for each in simulated.questioned])
-    (folder / "report.html").write_text(report_page(case), encoding="utf-8")
+    case = CaseFile.unkept()
+    results = solve_example(simulated, [each.path for each in simulated.questioned], case)
+    write_beside_earlier(folder / "report.html", report(case, ".html"))
     rows, right = [], list[bool]()
-    for photo, found in zip(simulated.questioned, case.photos, strict=True):
+    for photo, found in zip(simulated.questioned, results, strict=True):
         if isinstance(found, tfforensics.Failure):
             raise tfforensics.ForensicsError(found.error)
         questions, truths, answers, agree = zip(*photo.check(found), strict=True)

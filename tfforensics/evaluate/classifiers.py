@@ -1,6 +1,7 @@
 """The five methods of identification, and the paper's statistics on them."""
 
 import shutil
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,14 @@ from tfforensics.evaluate.results import Result, Results, counted, panels, rate
 from tfforensics.evaluate.sizes import QUICK
 from tfforensics.evaluate.study import Study, needed
 from tfforensics.evaluate.trials import ask, model_of, verdict_row
+from tfforensics.identification.classifiers.classification import Classifier
 from tfforensics.identification.classifiers.dataset import FEWEST_PHOTOS
+from tfforensics.identification.residuals import Residuals
 from tfforensics.networks.archive import MODEL_FILE, Archive
 from tfforensics.networks.cache import digest
 from tfforensics.networks.card import ClassifierCard
+from tfforensics.photos import open_photo
+from tfforensics.serving.running import Networks
 
 _PUBLISHED = pd.DataFrame(
     {
@@ -77,7 +82,7 @@ def at_defaults(study: Study) -> Results:
     for method, head in [*product(_PUBLISHED.index, ["discriminator"]), ("cae", "svm")]:
         model = _trained(study, units, method, head=head, **short)
         for truth, found in _asked(study, units, model):
-            row = verdict_row(truth, found) | _right_model(models, int(truth), found)
+            row = verdict_row(truth, found) | _right_model(models, int(truth), found.scores)
             rows.append({"method": method, "head": head} | row)
     yield counted("trained-models", "Each trained method, at its default schedule", rows)
     needed(units, "leaving half of the cameras out needs four of them.", 4)
@@ -95,20 +100,24 @@ def autoencoders(study: Study) -> Results:
     units, rows = _trainable(study), []
     models = [model_of(unit.name) for unit in units]
     for method in ("cae", "vae"):
-        for truth, found in _asked(study, units, _trained(study, units, method, **_short(study))):
-            flats = all(each.flat for each in study.references(units[int(truth)]))
-            row = verdict_row(truth, found) | _right_model(models, int(truth), found)
-            rows.append({"method": method, "references": "flats" if flats else "ordinary"} | row)
+        networks = Networks(None)
+        model = Classifier(_trained(study, units, method, **_short(study)), networks)
+        for truth, unit in enumerate(units):
+            flats = all(each.flat for each in study.references(unit))
+            kind = {"method": method, "references": "flats" if flats else "ordinary", "photos": 1}
+            for photo in (open_photo(each.path) for each in study.queries(unit)):
+                scores = model.scores(Residuals(photo, networks), 0)
+                rows.append(kind | _right_model(models, truth, scores))
     title = f"The autoencoders, on {len(set(models))} camera models"
     yield counted("autoencoders", title, rows)
 
 
-def _right_model(models: list[str], truth: int, found: Any) -> dict[str, bool]:
-    alone = sorted(found.scores, key=lambda each: each.distance + each.pattern)
-    ranked = {"model ranked first": found.scores, "by the network alone": alone}
+def _right_model(models: list[str], truth: int, scores: Sequence[Any]) -> dict[str, bool]:
+    alone = sorted(scores, key=lambda each: each.distance + each.pattern)
+    ranked = {"model ranked first": scores, "by the network alone": alone}
     return {
-        name: bool(scores) and models[int(scores[0].camera)] == models[truth]
-        for name, scores in ranked.items()
+        name: bool(each) and models[int(each[0].camera)] == models[truth]
+        for name, each in ranked.items()
     }
 
 

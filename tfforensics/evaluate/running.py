@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib
 import pandas as pd
 
-from tfforensics._runtime.files import atomic_write
+from tfforensics._runtime.files import atomic_write, inert
 from tfforensics.case.report.pages import render
 from tfforensics.errors import ForensicsError, UsageError
 from tfforensics.evaluate.dataset import read_units
@@ -109,7 +109,7 @@ def _save(result: Result, study: Study, folder: Path) -> dict[str, Any]:
             cells = [[_cell(each) for each in row] for row in content.itertuples(index=False)]
             saved["rows"] = [[*content.columns], *cells]
             table = pd.DataFrame(
-                [[*map(_inert, row)] for row in cells], None, content.columns, object
+                [[*map(inert, row)] for row in cells], None, content.columns, object
             ).assign(data=kind)
             file.write(table.to_csv(index=False).encode("utf-8-sig", "backslashreplace"))
         else:
@@ -124,11 +124,6 @@ def _cell(value: Any) -> Any:
     if isinstance(value, float):
         return int(value) if value.is_integer() else float(f"{value:.4g}")
     return value
-
-
-def _inert(value: Any) -> Any:
-    """Keep a spreadsheet from running a camera's name as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
 
 
 def _write_index(study: Study, folder: Path, data: Path | None, failures: list[Failure]) -> None:

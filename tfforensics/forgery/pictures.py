@@ -7,9 +7,9 @@ import numpy as np
 
 from tfforensics.arrays import Floats, Mask, Pixels, Shape, oriented
 from tfforensics.forgery.detection import Detection
-from tfforensics.forgery.layout import ALTERED, LEAD, SOURCE, UNTESTABLE, Layout
+from tfforensics.forgery.layout import ALTERED, LEAD, SOURCE, UNTESTABLE, CopySource, Layout, Region
 
-_LONGEST = 1600
+_LONGEST, _CLOSE_UP = 1600, 480
 _RED, _GREY, _WHITE = (230, 30, 40), (128, 128, 128), (255, 255, 255)
 _BLUE, _AMBER, _GREEN = (60, 110, 190), (240, 170, 0), (0, 160, 110)
 _LEGEND_WIDTH = 800
@@ -74,6 +74,32 @@ def overlay(layout: Layout, small: Pixels, orientation: int, caption: str) -> Pi
     extra = max(0, _LEGEND_WIDTH - picture.shape[1])
     picture = cv2.copyMakeBorder(picture, 0, 0, 0, extra, cv2.BORDER_CONSTANT, value=_WHITE)
     return np.vstack([picture, _legend(picture.shape[1], caption)])
+
+
+def close_ups(layout: Layout, rgb: Pixels, orientation: int) -> dict[str, Pixels]:
+    """Show each region with its surroundings, plain and tinted, and the part that it repeats."""
+
+    def around(box: Region | CopySource) -> tuple[Pixels, Pixels]:
+        side = max(96, round(1.5 * max(box.width, box.height)))
+        middle = box.y + box.height // 2, box.x + box.width // 2
+        top, left = np.subtract(middle, side // 2).clip(0, np.subtract(rgb.shape[:2], side).clip(0))
+        part, states = (each[top : top + side, left : left + side] for each in (rgb, layout.mask))
+        scale = _CLOSE_UP / max(states.shape)
+        size = [max(1, round(scale * each)) for each in states.shape[::-1]]
+        part = cv2.resize(
+            part, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        )
+        states = cv2.resize(states, size, interpolation=cv2.INTER_NEAREST)
+        return oriented(cv2.convertScaleAbs(part), orientation), oriented(states, orientation)
+
+    shown = {}
+    for number, region in enumerate(layout.regions, start=1):
+        shown[f"region-{number}.jpg"], states = around(region)
+        shown[f"region-{number}-tinted.jpg"] = tinted = shown[f"region-{number}.jpg"].copy()
+        _shade(tinted, states)
+        if region.source:
+            shown[f"region-{number}-source.jpg"] = around(region.source)[0]
+    return shown
 
 
 def _shade(picture: Pixels, states: Pixels) -> None:

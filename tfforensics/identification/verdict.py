@@ -22,6 +22,7 @@ _VERDICTS: dict[str, CameraVerdict] = {
     "fingerprint-absent": "no-match",
 }
 """By code. Every other code is inconclusive."""
+SEARCH_ADVICE = "ask for a search"
 _ERASING_BLOCKINESS = 2.2  # from here, references say nothing of what is left in a photo
 
 
@@ -216,7 +217,7 @@ def _unscored(photo: Photo, gallery: Gallery, searched: bool) -> tuple[str, str]
         )
     return "other-size", (
         f"No camera has a usable fingerprint of this size ({size}) or these proportions. "
-        "It may have been taken in another mode, or cropped: ask for a search."
+        f"It may have been taken in another mode, or cropped: {SEARCH_ADVICE}."
     )
 
 
@@ -234,7 +235,7 @@ def _what_was_tried(board: Scoreboard, turns: bool, searched: bool) -> str:
         text += (
             " A search through crops off the centre found none."
             if searched
-            else " For the rest, such as a crop off the centre, ask for a search (--search)."
+            else f" For the rest, such as a crop off the centre, {SEARCH_ADVICE} (--search)."
         )
     if names := ", ".join(board.reference_of):
         text += f" The photo is a reference of {names}, and was scored without its own share."

@@ -1,4 +1,4 @@
-"""Listing, removing, importing and exporting cameras."""
+"""Listing, renaming, removing, importing and exporting cameras."""
 
 import logging
 import os
@@ -85,6 +85,26 @@ def remove_camera(camera: str, *, library: LibraryPath = None) -> None:
     ['Camera A']
     """
     Library(library).remove(camera)
+
+
+def rename_camera(old: str, new: str, *, library: LibraryPath = None) -> None:
+    """Give a camera another name. Cases keep the name that it had when they were examined.
+
+    Parameters
+    ----------
+    old, new : str
+        Its name in the library, and one that no other camera has.
+    library : path, optional
+        The camera library's folder. By default ``$TFFORENSICS_LIBRARY``, or the user's data folder.
+
+    Examples
+    --------
+    >>> import tfforensics
+    >>> tfforensics.rename_camera("Camera B", "Control")
+    >>> [each.camera for each in tfforensics.cameras()]
+    ['Camera A', 'Control']
+    """
+    Library(library).rename(old, new)
 
 
 def import_fingerprint(

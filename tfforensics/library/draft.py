@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,11 @@ class Draft:
         sync(self._folder.parent)
         self._stored = self.camera
         self._sweep()
+
+    def adopt(self, array: Path) -> None:
+        """Copy another camera's array, byte for byte."""
+        with array.open("rb") as source, atomic_write(self._folder / array.name) as file:
+            shutil.copyfileobj(source, file)
 
     def put(self, array: NDArray[Any]) -> str:
         """Write an array, and return the id by which a record names it."""

@@ -14,6 +14,7 @@ import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,12 @@ class Library:
             except LibraryError as error:
                 faults.append(str(error))
         return sorted(filter(None, found), key=lambda camera: camera.name), faults
+
+    def state(self) -> tuple[tuple[str, int], ...]:
+        """Return something that changes when a camera does, and is empty if there is none."""
+        with suppress(OSError), os.scandir(self.root / "cameras") as folders:
+            return tuple(sorted((each.name, each.stat().st_mtime_ns) for each in folders))
+        return ()
 
     def has(self, name: str) -> bool:
         """Tell whether a camera is stored under this name, even a damaged one."""
@@ -135,41 +142,71 @@ class Library:
     @contextmanager
     def changing(self, name: str) -> Iterator[Draft]:
         """Lock a camera, new or not, and store the draft if the block ends without an error."""
-        with self._locked(name) as folder:
-            stored = self._read(folder / MANIFEST) or self._new(name)
-            draft = Draft(stored, folder, partial(self._sweep, folder))
-            folder.mkdir(parents=True, exist_ok=True)
-            if not stored.fingerprints:
-                (folder / _UNFINISHED).touch()
-            try:
-                yield draft
-                draft.commit()
-            finally:
-                self._sweep(folder)
+        with (
+            self._locked(name) as folder,
+            self._drafted(self._read(folder / MANIFEST) or self._new(name), folder) as draft,
+        ):
+            yield draft
 
     def remove(self, name: str) -> None:
         """Delete a camera, even a damaged one."""
         if not self.has(name):
             self.camera(name)
         with self._locked(name) as folder:
-            (folder / _UNFINISHED).touch()
-            patiently(partial((folder / MANIFEST).unlink, missing_ok=True))
-            for path in self.root.glob(f"index/{folder.name}*"):
-                path.unlink(missing_ok=True)
-            self._sweep(folder)
+            self._delete(folder)
 
-    def check_new_name(self, name: str) -> None:
+    def rename(self, old: str, new: str) -> None:
+        """Store a camera under a new name, and then delete the old. A kill between leaves both."""
+        if self._folder(self.camera(old).name) == self._folder(new):
+            return
+        first, second = sorted((old, new), key=self._folder)  # so that two renamers cannot deadlock
+        with self._locked(first), self._locked(second):
+            camera, folder = self.camera(old), self._folder(new)
+            if self.has(new):
+                raise UsageError(f"Camera {new!r} is enrolled already. Choose another name.")
+            self.check_new_name(new, besides=camera.name)
+            self.check(camera)
+            with self._drafted(Camera(_normal(new)), folder) as draft:
+                for array_id in camera.arrays():
+                    draft.adopt(self._folder(old) / f"{array_id}.npy")
+                draft.camera = replace(camera, name=_normal(new))
+            self._delete(self._folder(old))
+
+    def check_new_name(self, name: str, besides: str | None = None) -> None:
         """Refuse a name that a reader would take for an enrolled camera's."""
         wanted = _normal(name)
         for manifest in self.root.glob(f"cameras/*/{MANIFEST}"):
             if manifest.parent.name[:-17].casefold() != slug(wanted).casefold():
                 continue
             other = self._read(manifest)
-            if other and other.name != wanted and other.name.casefold() == wanted.casefold():
+            if (
+                other
+                and other.name not in (wanted, besides)
+                and other.name.casefold() == wanted.casefold()
+            ):
                 raise UsageError(
                     f"The name {wanted!r} differs only in case from the enrolled camera "
                     f"{other.name!r}. Use that name to add to it, or a clearly different one."
                 )
+
+    @contextmanager
+    def _drafted(self, stored: Camera, folder: Path) -> Iterator[Draft]:
+        draft = Draft(stored, folder, partial(self._sweep, folder))
+        folder.mkdir(parents=True, exist_ok=True)
+        if not stored.fingerprints:
+            (folder / _UNFINISHED).touch()
+        try:
+            yield draft
+            draft.commit()
+        finally:
+            self._sweep(folder)
+
+    def _delete(self, folder: Path) -> None:
+        (folder / _UNFINISHED).touch()
+        patiently(partial((folder / MANIFEST).unlink, missing_ok=True))
+        for path in self.root.glob(f"index/{folder.name}*"):
+            path.unlink(missing_ok=True)
+        self._sweep(folder)
 
     def _new(self, name: str) -> Camera:
         self.check_new_name(name)

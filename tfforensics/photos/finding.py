@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,8 @@ type Given = Source | bytes | bytearray | Image.Image
 type Sources = Given | Iterable[Given]
 
 IMAGE = "<image>"
+CASE_HEAD = "tfforensics-case.json"
+"""It marks the folder of a case, whose own files are no new photos."""
 
 _APPLE_DOUBLE = b"\0\5\x16\7"
 _OUR_PICTURE = re.compile(
@@ -45,6 +47,13 @@ class Packed(Renamed):
     content: bytes | str
 
 
+@dataclass(frozen=True)
+class Held(Renamed):
+    """A file that has no path of its own. `read` gives its content when that is needed."""
+
+    read: Callable[[], bytes]
+
+
 def find_photos(sources: Sources) -> list[Source]:
     """Replace each folder with the photos under it, in sorted order.
 
@@ -55,7 +64,7 @@ def find_photos(sources: Sources) -> list[Source]:
     found: list[Source] = []
     passed_over = 0
     for source in map(as_source, sources):
-        if isinstance(source, np.ndarray | Packed) or not os.path.isdir(source):
+        if isinstance(source, np.ndarray | Renamed) or not os.path.isdir(source):
             found.append(source)
             continue
         entries = list(_walk(Path(source), set()))
@@ -110,4 +119,5 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
         yield folder
         return
     for entry in entries:
-        yield from _walk(entry, seen) if os.path.isdir(entry) else [entry]
+        if not os.path.exists(entry / CASE_HEAD):
+            yield from _walk(entry, seen) if os.path.isdir(entry) else [entry]

@@ -15,7 +15,7 @@ from PIL import Image, UnidentifiedImageError
 from tfforensics.arrays import Pixels, Shape, size_text
 from tfforensics.errors import PhotoError
 from tfforensics.photos.decoders import read_header
-from tfforensics.photos.finding import IMAGE, Given, Packed, Source, as_source, label
+from tfforensics.photos.finding import IMAGE, Given, Held, Packed, Source, as_source, label
 from tfforensics.photos.header import MAX_PIXELS, Header
 from tfforensics.photos.metadata import Metadata
 
@@ -110,7 +110,7 @@ def open_photo(given: Given) -> Photo:
         header = _array_header(source)
         digest = hashlib.sha256(np.ascontiguousarray(source).data)
     else:
-        data = source.content if isinstance(source, Packed) else _read(Path(source))
+        data = source.content if isinstance(source, Packed) else _read(source)
         if isinstance(data, str):
             raise PhotoError(data)
         with _explained():
@@ -126,12 +126,18 @@ def packed(source: Source) -> Source:
     if isinstance(source, np.ndarray | Packed):
         return source
     try:
-        return Packed(Path(source), label(source), _read(Path(source)))
+        return Packed(Path(source), label(source), _read(source))
     except PhotoError as error:
         return Packed(Path(source), label(source), str(error))
 
 
-def _read(path: Path) -> bytes:
+def _read(source: str | os.PathLike[str]) -> bytes:
+    if not (data := source.read() if isinstance(source, Held) else _read_file(Path(source))):
+        raise PhotoError("the file is empty")
+    return data
+
+
+def _read_file(path: Path) -> bytes:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -141,12 +147,9 @@ def _read(path: Path) -> bytes:
             raise PhotoError("not a regular file")
         if status.st_size > MAX_BYTES:
             raise PhotoError(f"too large: the limit is {MAX_BYTES >> 30} GiB a file")
-        data = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise PhotoError(f"cannot be opened: {error.strerror}") from error
-    if not data:
-        raise PhotoError("the file is empty")
-    return data
 
 
 def _array_header(array: Pixels) -> Header:

@@ -93,7 +93,13 @@ class Sums:
     def add(self, signal: Floats, luma: Pixels) -> None:
         """Add one photo, given its `weighted_residual`."""
         require_shape(self.signal.shape, self.weight, signal, luma)
-        in_strips(_add, len(luma), luma.size, self.signal, self.weight, signal, luma)
+        in_strips(_add, len(luma), luma.size, self.signal, self.weight, signal, luma, 1)
+
+    def subtract(self, signal: Floats, luma: Pixels) -> None:
+        """Take out a photo that was added."""
+        require_shape(self.signal.shape, self.weight, signal, luma)
+        in_strips(_add, len(luma), luma.size, self.signal, self.weight, signal, luma, -1)
+        np.maximum(self.weight, 0, out=self.weight)
 
     def estimate(self) -> Floats:
         """Estimate K, before the artefacts that units of one model share are removed."""
@@ -220,12 +226,13 @@ def _weigh(noise: Floats, luma: Pixels, start: int, stop: int) -> None:
 
 @kernel
 def _add(
-    signals: Floats, weights: Floats, signal: Floats, luma: Pixels, start: int, stop: int
+    signals: Floats, weights: Floats, signal: Floats, luma: Pixels, sign: int, start: int, stop: int
 ) -> None:
+    factor = np.float32(sign)
     for i in range(start, stop):
         for j in range(luma.shape[1]):
-            signals[i, j] += signal[i, j]
-            weights[i, j] += brightness(luma[i, j]) ** 2
+            signals[i, j] += factor * signal[i, j]
+            weights[i, j] += factor * brightness(luma[i, j]) ** 2
 
 
 @kernel

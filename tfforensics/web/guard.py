@@ -2,19 +2,20 @@
 
 import json
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tfforensics._runtime.address import is_loopback
 
-# Pictures and reports are sent inside the answer to their own request. So no route serves a file,
-# and no one can fetch another user's.
+# Pictures are sent inside the answer to their own request, and a report to the one browser that
+# asked for it. So no route serves a file, and no one can fetch another user's.
 _READABLE = (
     "/heartbeat/",
     "/queue/data",
@@ -23,6 +24,7 @@ _READABLE = (
     "/info",
     "/app_id",
 )
+DOWNLOAD = "/download/"
 _API = "/gradio_api"
 _JOIN = f"{_API}/queue/join"
 _STARTED = f"{_API}/startup-events"  # Gradio asks this of itself
@@ -37,15 +39,32 @@ _HEADERS = {
 }
 
 
+def visitor(request: Request) -> str:
+    """Return the secret by which a browser is known again after a reload."""
+    return request.cookies.get(_visitor_cookie(request), "")
+
+
+def _visitor_cookie(request: Request) -> str:
+    return f"tfforensics-visitor-{request.url.port}"
+
+
 class Guard:
     """`uploads` is the one folder whose files a request may name.
 
     With a `token`, a request must bring it: in its address, or in the cookie that this then sets.
+    `download` answers a visitor who asks for the report with some key.
     """
 
-    def __init__(self, app: ASGIApp, uploads: Path, loopback: bool, token: str | None) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        uploads: Path,
+        loopback: bool,
+        token: str | None,
+        download: Callable[[str, str], Response],
+    ) -> None:
         self._app, self._uploads, self._loopback = app, uploads.resolve(), loopback
-        self._token = token
+        self._token, self._download = token, download
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -70,11 +89,23 @@ class Guard:
         async def marked(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
+                cookies = (
+                    {}
+                    if visitor(request)
+                    else {_visitor_cookie(request): secrets.token_urlsafe(24)}
+                )
+                cookies = cookies if scope["path"] == "/" else {}
                 if self._token and admitted and "token" in request.query_params:
-                    value = f"{cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
-                    MutableHeaders(scope=message).append("set-cookie", value)
+                    cookies[cookie] = self._token
+                secure = "; Secure" * (scope["scheme"] == "https")
+                for name, value in cookies.items():
+                    text = f"{name}={value}; HttpOnly; SameSite=Strict; Path=/{secure}"
+                    MutableHeaders(scope=message).append("set-cookie", text)
             await send(message)
 
+        if scope["path"].startswith(DOWNLOAD):
+            answer = self._download(visitor(request), scope["path"].removeprefix(DOWNLOAD))
+            return await answer(scope, receive, marked)
         return await self._app(scope, receive, marked)
 
     def _from_here(self, request: Request) -> bool:

@@ -3,25 +3,27 @@
 import logging
 import os
 import secrets
-import threading
+import time
 from contextlib import suppress
+from pathlib import Path
 
 import gradio as gr
+import platformdirs
 from starlette.middleware import Middleware
 
 from tfforensics._runtime.address import Tls, is_loopback, joined
 from tfforensics.case.report.pages import render
 from tfforensics.errors import ForensicsError, UsageError
+from tfforensics.history.credentials import read_anchors
 from tfforensics.library import LibraryPath
 from tfforensics.serving.running import Networks, Remote
-from tfforensics.web.actions import Actions
+from tfforensics.web import casework, views
 from tfforensics.web.guard import Guard
 from tfforensics.web.layout import build
 from tfforensics.web.scratch import uploads_folder
+from tfforensics.web.workspace import Settings, Workspaces
 
 MOST_UPLOAD = "500mb"
-# The guard would refuse those downloads, and the progress bar says the same as that text.
-_HIDDEN = ".file-preview .download, .progress-text { display: none; }"
 _log = logging.getLogger(__name__)
 
 
@@ -33,8 +35,10 @@ def launch(
     login: tuple[str, str] | None,
     tls: Tls,
     insecure: bool,
+    cases: Path | None,
+    trust: Path | None,
 ) -> None:
-    """Run the app until interrupted. All that was uploaded is then deleted."""
+    """Run the app until interrupted. All that is in no kept case is then deleted."""
     if not is_loopback(host) and not login:
         raise UsageError("Any address but the loopback needs a login: add --user NAME.")
     if not (is_loopback(host) or tls or insecure):
@@ -44,6 +48,10 @@ def launch(
         )
     tls.read()
     Networks(server)
+    cases = cases or platformdirs.user_data_path("tfforensics", appauthor=False) / "cases"
+    settings = Settings(
+        library, server, read_anchors(trust), cases.expanduser().absolute(), not login
+    )
     # The page shows these warnings itself.
     logging.getLogger("tfforensics.forgery.calibration").setLevel(logging.ERROR)
     token = None if login else secrets.token_urlsafe(24)
@@ -56,8 +64,9 @@ def launch(
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, direct))
     with uploads_folder() as uploads:
         os.environ["GRADIO_TEMP_DIR"] = str(uploads)
-        actions = Actions(library, server, uploads)
-        app = build(actions)
+        workspaces = Workspaces(settings)
+        app = build(workspaces)
+        guard = Middleware(Guard, uploads, is_loopback(host), token, workspaces.download)
         try:
             _, address, _ = app.launch(
                 server_name=host,
@@ -67,11 +76,9 @@ def launch(
                 ssl_keyfile=str(tls.key) if tls else None,
                 ssl_verify=False,  # of its own look at whether it has started
                 max_file_size=MOST_UPLOAD,
-                app_kwargs={"middleware": [Middleware(Guard, uploads, is_loopback(host), token)]},
-                theme=gr.themes.Default(
-                    primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
-                ),
-                css=render("style.css") + _HIDDEN,
+                app_kwargs={"middleware": [guard]},
+                theme=_theme(),
+                css=render("style.css") + views.asset("app.css"),
                 footer_links=[],
                 prevent_thread_lock=True,
                 quiet=True,
@@ -91,8 +98,25 @@ def launch(
             _log.info("The app is at %s", f"{address}?token={token}" if token else address)
             _log.info("Ctrl+C stops it.")
             with suppress(ForensicsError):  # the first user to need it is told
-                actions.simulated()
+                casework.warm_up(settings)
             _log.info("The networks are loaded.")
-            threading.Event().wait()
+            while True:
+                time.sleep(60)
+                workspaces.forget_the_idle()
         finally:
+            workspaces.stop()
             app.close(verbose=False)
+
+
+def _theme() -> gr.themes.Base:
+    """Use the machine's own fonts, and colours that give text a contrast of 4.5 to 1."""
+    theme = gr.themes.Default(
+        primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
+    )
+    colours = {"body_text_color_subdued": "#57606a", "body_text_color_subdued_dark": "#a5b0bb"}
+    colours |= {
+        name.replace("body_text_color_subdued", "input_placeholder_color"): each
+        for name, each in colours.items()
+    }
+    colours |= {"color_accent": "#0b5cad", "button_primary_background_fill": "#0b5cad"}
+    return theme.set(**colours, button_primary_background_fill_dark="#0b5cad")

@@ -125,3 +125,32 @@ CAUTION = (
     "These counts come from few cameras. They show how the methods behave, and are no error rates "
     "for this case."
 )
+
+
+@dataclass(frozen=True)
+class Methods:
+    """What a case keeps of the methods. The last two give error rates by topic, for such photos."""
+
+    caution: str
+    notes: tuple[MethodNote, ...]
+    full_size: dict[str, str]
+    shrunk: dict[str, str]
+
+
+def _rates(copies: str, edits: str) -> dict[str, str]:
+    pairs = _TABLES["validation"][copies]
+    found, untouched = (_TABLES[n][f"all, {edits}, no camera"] for n in ("edits", "untouched"))
+    return {
+        "Camera": f"In tests on {pairs['cameras']} other cameras, most of them recent phones, "
+        f"{pairs['wrong matches']} of {pairs['wrong pairs']:,} comparisons with a wrong camera "
+        f"gave a match. Of {pairs['true pairs']} with the right one, {pairs['ratio of 100']} gave "
+        "evidence that was at least 100 times as probable for it.",
+        "Alteration": f"{untouched['altered']} of {untouched['photos']} untouched photos were "
+        f"called altered, and {untouched['leads only']} had a lead. Of {found['photos']} photos "
+        f"with a simulated edit, {found['altered']} were called altered.",
+    }
+
+
+METHODS = Methods(
+    CAUTION, NOTES, _rates("full frames", "as saved"), _rates("1600 px copies", "messaged")
+)

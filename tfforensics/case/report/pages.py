@@ -1,44 +1,40 @@
 """HTML from results. Every value is escaped, and every picture is inside the page."""
 
 import base64
-import math
 import mimetypes
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import jinja2
 import numpy as np
 
 from tfforensics._runtime.files import printable
-from tfforensics.case.record import Case
-from tfforensics.case.report.wording import statements
+from tfforensics.case.report.blocks import Block
+from tfforensics.case.report.evidence import along
+from tfforensics.case.report.wording import maps, plainly
 from tfforensics.prnu.likelihood import fitted
 
-_SCALE_TOP = 5  # the score chart runs to a PCE of ten to this power
+TEMPLATES = jinja2.PackageLoader("tfforensics.case.report")
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment.get_template(template).render(values)
+    return environment.get_template(template).render(values)
 
 
-def report_page(case: Case) -> str:
-    return render("report.html", case=case)
+def as_html(title: str, blocks: Iterable[Block]) -> Iterator[bytes]:
+    pieces = environment.get_template("report.html").generate(title=title, blocks=blocks)
+    return (each.encode() for each in pieces)
 
 
 def data_uri(content: bytes, name: str) -> str:
     return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(content).decode()}"
 
 
-def _along(pce: float) -> float:
-    """Place a score on the chart, in percent."""
-    return round(100 * min(1, math.log10(1 + max(0, pce)) / _SCALE_TOP), 1)
-
-
 def _validation_bars() -> list[tuple[str, list[tuple[float, float]]]]:
     """Give the histograms of wrong and of true pairs, with places and heights in percent."""
     charts = []
     for tone, pces in (("wrong", fitted().wrong_pces), ("true", fitted().true_pces)):
-        counts, edges = np.histogram([*map(_along, pces)], 25, (0, 100))
+        counts, edges = np.histogram([*map(along, pces)], 25, (0, 100))
         heights = (100 * counts / counts.max(initial=1)).round().tolist()
         charts.append(
             (tone, [(x, h) for x, h in zip(edges[:-1].tolist(), heights, strict=True) if h])
@@ -65,21 +61,22 @@ def _printable(value: Any) -> Any:
     return printable(value)
 
 
-_environment = jinja2.Environment(
-    loader=jinja2.PackageLoader("tfforensics.case.report"),
+environment = jinja2.Environment(
+    loader=TEMPLATES,
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     finalize=_printable,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.globals |= {
+environment.globals |= {
     "validation_bars": _validation_bars,
     "validation_source": lambda: fitted().source,
 }
-_environment.filters |= {
+environment.filters |= {
     "data_uri": data_uri,
-    "along": _along,
+    "along": along,
     "ridges": _ridges,
-    "statements": statements,
+    "maps": maps,
+    "plainly": plainly,
 }

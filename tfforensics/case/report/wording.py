@@ -1,43 +1,79 @@
 """Each finding in a sentence that a reader with no training can quote."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
+import msgspec
+
+from tfforensics.case.entries import Outline, Statement, Tone
 from tfforensics.case.examination import Examination
 from tfforensics.forgery.alterations import Alterations
 from tfforensics.history.inspection import Inspection
-from tfforensics.identification.verdict import Identification
+from tfforensics.identification.verdict import SEARCH_ADVICE, Identification
 from tfforensics.optics.lens import LensAnalysis
 
-Tone = Literal["found", "alarm", "nothing", "unsure"]
+SIMULATED = "Simulated case. These photos and cameras were made by a computer, and are no evidence."
+SCORE = (
+    "The score (PCE, or peak-to-correlation energy) says how clearly a camera's fingerprint shows "
+    "in a photo. Other cameras score near 0."
+)
+
+_SHARED_SIDE = 2048  # the most pixels along a side that messaging apps leave
+_OPTIONS = {"iso": "the field “ISO speed”", "trust_size": "the tick for a new picture size"}
+_MAPS = {
+    "scan": "The camera's fingerprint",
+    "copy-move": "Copied parts",
+    "compression": "JPEG compression",
+    "noise": "Noise",
+    "learned": "Texture, by a network",
+}
 
 
-@dataclass(frozen=True)
-class Statement:
-    """`brief` stands for the `text` in a table."""
+def plainly(text: str) -> str:
+    """Word a result's reason for a reader who has no command line, and knows no abbreviation."""
+    text = re.sub(r"the option `(\w+)`", lambda found: _OPTIONS.get(found[1], found[0]), text)
+    return re.sub(r"\bPCE\b", "score", text.replace(" (--search)", ""))
 
-    topic: str
-    tone: Tone
-    text: str
-    brief: str = "–"
+
+def maps(photo: Examination) -> dict[str, str]:
+    """Give a caption to each of a photo's heat maps, by the picture's name."""
+    named = {"heatmap.jpg": "All detectors together"}
+    named |= {f"heatmap-{name}.jpg": caption for name, caption in _MAPS.items()}
+    return {name: named.get(name, name) for name in photo.pictures if name.startswith("heatmap")}
 
 
 def statements(photo: Examination) -> dict[str, Statement]:
-    """State the camera, and once the examination is complete, the rest, each under its name."""
+    """State each finding, under its name."""
     said = {"history": _history(photo.history)} if photo.history else {}
     said["camera"] = _camera(photo.identification)
     if photo.alterations and photo.lens:
         said["alterations"] = _alterations(photo.alterations)
         said |= {"iso": _iso(photo), "lens": _lens(photo.lens)}
-    return said
+    return {
+        name: msgspec.structs.replace(each, text=plainly(each.text)) for name, each in said.items()
+    }
 
 
-def summary(photos: list[Examination], failed: int) -> list[str]:
+def outline(photo: Examination) -> Outline:
+    match, history = photo.identification, photo.history and photo.history.verdict
+    small = max(photo.shown_size) <= _SHARED_SIDE and history != "no-trace"
+    return Outline(
+        statements(photo),
+        match.camera,
+        match.verdict,
+        photo.alterations and photo.alterations.verdict,
+        history,
+        iso_disagrees=bool(photo.iso and photo.iso.exif_disagrees),
+        shrunk=match.geometry.resampled if match.geometry else small and not match.camera,
+        searchable=SEARCH_ADVICE in match.reason,
+    )
+
+
+def summary(photos: list[Outline], failed: int) -> list[str]:
     """Sum up a whole case."""
-    names = [each.identification.camera for each in photos]
-    verdicts = [each.identification.verdict for each in photos]
-    tested = [each.alterations.verdict for each in photos if each.alterations]
+    names = [each.camera for each in photos]
+    verdicts = [each.identification for each in photos]
+    tested = [each.alterations for each in photos]
     counts = [
         *(
             (names.count(n), "carr{ies|y} the fingerprint of", f" {n}")
@@ -51,21 +87,22 @@ def summary(photos: list[Examination], failed: int) -> list[str]:
         (verdicts.count("inconclusive"), "{is|are} inconclusive as to the camera", ""),
         (
             tested.count("altered"),
-            "{has|have} a region with traces of editing",
+            "{has|have} a part with traces of editing",
             "",
         ),
         (
             tested.count("none-found"),
-            "show{s|} no altered region",
+            "show{s|} no altered part",
             ", which does not prove that there is none",
         ),
+        (tested.count("inconclusive"), "{is|are} inconclusive as to editing", ""),
         (
-            sum(bool(each.iso and each.iso.exif_disagrees) for each in photos),
+            sum(each.iso_disagrees for each in photos),
             "{has|have} noise that contradicts",
-            " the ISO speed in EXIF",
+            " the light sensitivity (ISO speed) that the file claims",
         ),
         (
-            sum(bool(each.history and each.history.verdict == "processed") for each in photos),
+            sum(each.history == "processed" for each in photos),
             "{was|were} written by something other than the camera",
             ", which is no sign of deceit",
         ),
@@ -119,37 +156,41 @@ def _alterations(found: Alterations) -> Statement:
 
 def _iso(photo: Examination) -> Statement:
     found = photo.iso
-    claim = f"EXIF claims ISO {photo.exif_iso}" if photo.exif_iso else "EXIF gives no speed"
+    claim = f"the file claims ISO {photo.exif_iso}" if photo.exif_iso else "the file gives no speed"
+    said = partial(Statement, "ISO speed")
     if (geometry := photo.identification.geometry) and geometry.resampled:
-        return Statement("ISO speed", "unsure", f"Not inferred: resampling changes noise. {claim}.")
+        return said("unsure", f"Not inferred, since resizing changes noise; {claim}.")
     if found is None or not found.votes:
-        return Statement(
-            "ISO speed",
-            "unsure",
-            f"Not inferred: that needs a matching, calibrated camera. {claim}.",
-        )
+        return said("unsure", f"Not inferred, which needs a matching, calibrated camera; {claim}.")
     if not found.inferred_iso:
-        return Statement("ISO speed", "unsure", f"Not inferred. {found.reason} {claim}.")
-    noise, brief = f"The noise is that of about ISO {found.inferred_iso}", str(found.inferred_iso)
+        return said("unsure", f"Not inferred; {claim}. {found.reason}")
+    brief = str(found.inferred_iso)
+    noise = f"The grain is that of a light sensitivity of about ISO {brief}"
     if found.exif_disagrees:
-        return Statement("ISO speed", "alarm", f"{noise}, but {claim}.", brief)
+        return said("alarm", f"{noise}, but {claim}.", brief)
     if len(found.votes) == 1:
-        text = f"The noise could be that of ISO {brief}, the only speed that is calibrated."
-        return Statement("ISO speed", "unsure", f"{text} {claim}.", f"Perhaps {brief}")
-    return Statement("ISO speed", "nothing", f"{noise}. {claim}.", brief)
+        text = f"The grain could be that of ISO {brief}, the only speed that is calibrated"
+        return said("unsure", f"{text}; {claim}.", f"Perhaps {brief}")
+    return said("nothing", f"{noise}, and {claim}.", brief)
 
 
 def _lens(found: LensAnalysis) -> Statement:
     light, bend = found.vignetting, found.distortion
-    words = {"absent": "No marked {}.", "inconclusive": "Inconclusive as to {}."}
-    dark = words.get(light.verdict, f"Vignetting of {light.stops or 0:.1f} stops.").format(
-        "vignetting"
-    )
-    bent = words.get(
-        bend.verdict, f"{str(bend.kind).title()} distortion of {abs(bend.percent or 0):.0f}%."
-    )
+    dark = {
+        "present": f"The corners get {2 ** -(light.stops or 0):.0%} of the centre's light "
+        f"(vignetting of {light.stops or 0:.1f} stops, each of which is a halving).",
+        "absent": "The corners are not markedly dark.",
+        "inconclusive": "Inconclusive as to dark corners.",
+    }[light.verdict]
+    bent = {
+        "present": f"Straight lines bow {'out' if bend.kind == 'barrel' else 'in'}wards "
+        f"({bend.kind} distortion of {abs(bend.percent or 0):.0f}%).",
+        "absent": "Straight lines are not markedly bent.",
+        "inconclusive": "Inconclusive as to bent lines.",
+    }[bend.verdict]
+    claim = f" {found.claim.reason}" * (found.claim.verdict == "conflicts")
     verdicts = light.verdict, bend.verdict
     tone: Tone = (
         "found" if "present" in verdicts else "nothing" if "absent" in verdicts else "unsure"
     )
-    return Statement("Lens", tone, f"{dark} {bent.format('distortion')}")
+    return Statement("Lens", tone, f"{dark} {bent}{claim}")
