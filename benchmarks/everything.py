@@ -30,7 +30,7 @@ def photos_of(folder, megapixels, count):
 
 
 def in_the_app(library, photos):
-    """Return the seconds from an upload's start to the report, and the app's peak memory."""
+    """Return the seconds from an upload's start to its evidence, and the app's peak memory."""
     from playwright.sync_api import sync_playwright
 
     demo = started(["demo", "--library", library], "The app is at")
@@ -40,11 +40,11 @@ def in_the_app(library, photos):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         page = browser.new_page()
         page.goto(said.split()[-1])
-        upload = page.locator("#photo input[type=file]")
+        upload = page.locator("#photos input[type=file]")
         upload.wait_for(state="attached")
         start = time.perf_counter()
         upload.set_input_files(photos[0])
-        page.get_by_text("Download the report").wait_for(timeout=600_000)
+        page.locator("#evidence h2").wait_for(timeout=600_000)
         return time.perf_counter() - start, peak_of(process)
 
 

@@ -249,3 +249,9 @@ def test_a_faint_tiled_watermark_joins_no_two_cameras(lab):
     found = tfforensics.compare(*photos)
     assert found.pce > 60
     assert (found.verdict, found.log10_lr) == ("inconclusive", 0)
+
+
+def test_a_dark_photo_gives_no_support_against_its_own_camera(lab):
+    for dimmed in (300, 1000, 2000):
+        dark = lab.cameras["a"].shoot(scene((384, 512), 5) / np.float32(dimmed))
+        assert tfforensics.identify(dark, library=lab.library)[0].log10_lr >= 0

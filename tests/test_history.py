@@ -249,7 +249,7 @@ def test_a_position_is_left_out_unless_it_is_asked_for(tmp_path, cli):
     case = tfforensics.examine(path, report=tmp_path / "case.html")
     page, done = (tmp_path / "case.html").read_text(), cli("inspect", path, "--json")
     assert "holds a GPS position" in page
-    assert page.index("The file's history") < page.index("<h3>Camera")
+    assert page.index('"row">File<') < page.index('"row">Camera<')
     assert done.lines[0]["metadata"]["has_gps"]
     for text in (page, case.json(), done.stdout, cli("inspect", path).stdout):
         assert "47, 13" not in text

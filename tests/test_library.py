@@ -149,3 +149,33 @@ def test_bad_imports_are_refused(content, name, tmp_path):
     with pytest.raises(ForensicsError, match=name):
         tfforensics.import_fingerprint("a", tmp_path / name)
     assert cameras() == []
+
+
+def test_a_renamed_camera_is_the_same_camera(library, lab, cli):
+    before = tfforensics.identify(lab.queries("a")[0], library=library)[0].scores[0]
+    assert cli("cameras", "rename", "a", "A", "--library", library).returncode == 0
+    after = tfforensics.identify(lab.queries("a")[0], library=library)[0].scores[0]
+    assert (after.camera, after.pce, after.fingerprint) == ("A", before.pce, before.fingerprint)
+    for old, new, cause in (("A", "b", "already"), ("A", "B", "case"), ("a", "c", "No camera")):
+        with pytest.raises(tfforensics.UsageError, match=cause):
+            tfforensics.rename_camera(old, new, library=library)
+    assert [each.camera for each in tfforensics.cameras(library=library)] == ["A", "b"]
+
+
+def test_a_dropped_reference_leaves_the_fingerprint_of_the_others(library, lab, cli, tmp_path):
+    *kept, first, second = lab.flats("a")
+    for photos, cause in (([first, lab.flats("b")[0]], "no reference"), (lab.flats("a"), "Remove")):
+        with pytest.raises(tfforensics.UsageError, match=cause):
+            tfforensics.drop_references("a", photos, library=library)
+    assert cli("cameras", "drop", "a", first, second, "--library", library).returncode == 0
+    listed = cli("cameras", "references", "a", "--library", library, "--json").lines
+    assert [each["path"] for each in listed] == [*map(str, kept)]
+    tfforensics.enroll("a", kept, library=tmp_path / "fresh")
+    for place in (library, tmp_path / "fresh"):
+        tfforensics.export_fingerprint("a", tmp_path / f"{place.name}.npy", library=place)
+    dropped, fresh = (np.load(tmp_path / f"{name}.npy") for name in ("library", "fresh"))
+    assert np.abs(dropped - fresh).max() < 1e-3 * fresh.std()
+    [found] = tfforensics.identify(first, library=library)
+    assert (found.camera, found.reference_of) == ("a", ())
+    summary = tfforensics.drop_references("a", kept[1:], library=library)
+    assert summary.fingerprints[0].doubt == "references-unconfirmed"

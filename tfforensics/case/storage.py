@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -17,7 +17,7 @@ from tfforensics.errors import CaseError
 LOCK = ".lock"
 
 
-class Storage(Protocol):
+class Storage(Hashable, Protocol):
     """Files by their names, such as ``log/000001.json``. Each is whole or absent."""
 
     @property

@@ -31,6 +31,7 @@ from tfforensics.evaluate.constants import (
     levels,
     likelihood,
     limits,
+    sharpness,
     texture,
 )
 from tfforensics.evaluate.results import Results
@@ -94,6 +95,7 @@ EXPERIMENTS = BY_DEFAULT | {
     "encoders": histories.refit,
     "texture-weights": texture.refit,
     "distortion-constants": distortion.refit,
+    "lens-sharpness": sharpness.refit,
     "likelihood-model": likelihood.refit,
     "level-gains": levels.refit,
     "noise-limits": limits.refit,

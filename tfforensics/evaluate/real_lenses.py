@@ -109,7 +109,7 @@ def off_centre(study: Study) -> Results:
 def _falloff(rgb: Pixels) -> float:
     """Fit k by least squares, with a tilt for uneven light."""
     grey = shrunk(rgb, 64).mean(axis=2)
-    terms = [np.ones_like(grey), squared_radius(grey.shape[:2])]
+    terms: list[Any] = [np.ones_like(grey), squared_radius(grey.shape[:2])]
     terms += [each - each.mean() for each in np.indices(grey.shape)]
     level, slope, *_ = np.linalg.lstsq(np.reshape(terms, (4, -1)).T, grey.ravel())[0]
     return float(-slope / level)

@@ -208,7 +208,7 @@ def _with_pooled(
     gallery: Gallery, found: list[Member | Failure]
 ) -> Iterator[Identification | Failure]:
     members = [each for each in found if isinstance(each, Member)]
-    propositions = "{} took the photos", "another camera did"
+    propositions = "{} took the photos", "another camera took them"
     together = pooled(gallery, members, propositions) if members else None
     return (replace(e.result, pooled=together) if isinstance(e, Member) else e for e in found)
 

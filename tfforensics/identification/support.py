@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from tfforensics.identification.confirmation import Confirmed, Objection
 from tfforensics.identification.gallery import Gallery
 from tfforensics.identification.residuals import Residuals
@@ -11,8 +13,9 @@ from tfforensics.identification.scores import Score, Scoreboard
 from tfforensics.library import Camera
 from tfforensics.library.doubts import Doubt, is_confirmed
 from tfforensics.prnu.likelihood import Kind, fitted, in_words
-from tfforensics.prnu.thresholds import MATCH_PCE
+from tfforensics.prnu.thresholds import MATCH_PCE, TRACE_PCE
 
+_DARK = 24  # grey levels. A pattern of 1% is then far under one, and compression erases it
 UNCOMPARED = "No camera was compared, so there is no likelihood ratio."
 _NOT_THE_SENSORS = (
     "What the photo shares with the fingerprint may not be this sensor's own pattern."
@@ -66,6 +69,8 @@ def weigh(
         barred: str | None = check.reason if not board.reaches(MATCH_PCE) else _NOT_THE_SENSORS
     elif check is None and (damage := residuals.photo.header.damage()) and damage.code == "damaged":
         barred = damage.text
+    elif not board.reaches(TRACE_PCE) and np.quantile(residuals.luma[::8, ::8], 0.9) < _DARK:
+        barred = "The photo is too dark for a missing fingerprint to mean anything."
     else:
         barred = doubt.text if not check and (doubt := doubted(gallery, best)) else None
     return evidence_of(gallery, best, others, board.hypotheses, barred)

@@ -135,7 +135,7 @@ def decide(
             *about_the_file(photo),
         ),
         log10_lr=evidence.log10_lr if evidence else None,
-        support=evidence.support(f"{evidence.camera} took the photo", "another camera did")
+        support=evidence.support(f"{evidence.camera} took the photo", "another camera took it")
         if evidence
         else UNCOMPARED,
     )

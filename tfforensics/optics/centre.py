@@ -10,8 +10,9 @@ from tfforensics.optics.posterior import near
 OFFSETS = np.linspace(-1, 1, 5)
 """The places, along each side and in halves of it, that a measurement chooses among."""
 CELLS = len(OFFSETS) ** 2
-OFF_CENTRE = 0.75
-"""The probability from which a photo counts as a crop off the lens's centre."""
+OFF_CENTRE = 0.6
+"""The probability from which a photo counts as a crop off the lens's centre. ``python -m
+tfforensics.evaluate lens-centre`` shows what it finds, and how many whole frames it costs."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,10 @@ NETWORK_WEIGHT = 0.15
 """The power of the network's likelihood of distortion. It is small because the network reads the
 same edges. ``python -m tfforensics.evaluate distortion-constants`` fits it again."""
 
+SHARPNESS = 1.4
+"""The power of the network's likelihood of vignetting. Training's scenes are lit to mislead, which
+leaves its intervals too wide. ``python -m tfforensics.evaluate lens-sharpness`` fits it again."""
+
 # Training counts an ordinary photo as exactly undistorted. No real lens is.
 _SHAPE_PRIOR = np.outer(
     np.exp(-0.5 * (QUARTICS / 0.25) ** 2), gaussian_filter1d(DISTORTION_PRIOR, 1)
@@ -47,7 +51,7 @@ def gathered(k: Doubles | None, percent: Doubles, lines: Doubles, thumb: Pixels)
     scene = cv2.resize(thumb, (16, 16), interpolation=cv2.INTER_AREA).mean(axis=2).ravel()
     scene = scene - scene.mean()
     return Evidence(
-        np.ones_like(VIGNETTING_PRIOR) if k is None else k / VIGNETTING_PRIOR,
+        np.ones_like(VIGNETTING_PRIOR) if k is None else (k / VIGNETTING_PRIOR) ** SHARPNESS,
         lines * network**NETWORK_WEIGHT,
         scene / (np.linalg.norm(scene) + 1e-9),
     )

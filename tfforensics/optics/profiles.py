@@ -1,5 +1,6 @@
 """Real lenses, as the Lensfun database has calibrated them. It needs no network."""
 
+import re
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +18,7 @@ RADII = np.linspace(0, 1, 21)
 """Where a profile is given, in half-diagonals of the photo."""
 
 _SHAPE = (240, 320)
+_ACCESSORY = re.compile(r", with |, macro| cover$")  # a converter, or another mode
 _lock = threading.Lock()  # Lensfun's searches write their scores into the database
 
 
@@ -65,7 +67,8 @@ def find_profile(
         cameras = _database().find_cameras(make, model)
         found = _database().find_lenses(cameras[0], lens=lens) if cameras else []
         if cameras and cameras[0].mount[:1].islower():  # how Lensfun marks a lens that is built in
-            found = _database().find_lenses(cameras[0])
+            every = _database().find_lenses(cameras[0])
+            found = [each for each in every if not _ACCESSORY.search(each.model)]
         elif lens:
             found = [each for each in found if each.score == found[0].score]
         else:

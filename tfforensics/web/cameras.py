@@ -134,7 +134,7 @@ def _fates(done: tfforensics.Enrolment | tfforensics.Calibration) -> list[Block]
         f"{counts[word]} {word}" for word in _FATES if counts[word] or word == "added"
     )
     tone = "found" if counts["added"] == len(fates) else "unsure" if counts["added"] else "alarm"
-    rows = ([name, Cell(*_FATES[fate]), plainly(reason)] for name, fate, reason in fates)
+    rows = ((name, Cell(*_FATES[fate]), plainly(reason)) for name, fate, reason in fates)
     return [
         Text(f"{done.camera}: {total}.", tone=tone),
         table(("Photo", "Outcome", "Why"), (2, 1, 3), rows),

@@ -71,7 +71,7 @@ def warm_up(settings: Settings) -> None:
 
 
 def describe(own: Workspace, case_number: str, examiner: str) -> None:
-    own.case.describe(case_number, examiner)
+    own.case.describe(case_number or None, examiner or None)
     own.jobs.tell(_PANEL, "The particulars are recorded.")
 
 
@@ -79,7 +79,7 @@ def keep(own: Workspace, name: str, case_number: str, examiner: str) -> None:
     if own.case.storage.folder:
         raise UsageError(f"This case is kept already, in {own.case.storage.folder}.")
     folder = _folder(own.settings, name)
-    own.case.describe(case_number, examiner)
+    own.case.describe(case_number or None, examiner or None)
     own.case.move_to(Folder(folder))
 
 
@@ -114,7 +114,7 @@ def verify(own: Workspace) -> None:
 
     def work(job: Job) -> list[Block]:
         found = verified(case)
-        problems = [Text(each, tone="alarm") for each in found.problems]
+        problems: list[Block] = [Text(each, tone="alarm") for each in found.problems]
         return problems or [Text(found.summary, tone="found")]
 
     own.jobs.start(_PANEL, "Verifying the case", work)

@@ -89,7 +89,7 @@ def _examine_tab(controls: Controls, app: gr.Blocks) -> None:
     controls.panel("exhibits")
     controls.panel("evidence", "viewer.js")
     with gr.Column(elem_id="remarks"):
-        with gr.Row(elem_classes="of-an-exhibit", equal_height=True):
+        with gr.Row(elem_classes=["of-an-exhibit", "form-row"]):
             label = _line(label="This exhibit's label")
             controls.on(
                 gr.Button("Set the label").click, "notes", casework.label, [label], cleared=[label]
@@ -173,7 +173,7 @@ def _library_tab(controls: Controls) -> None:
 def _sorting_tab(controls: Controls) -> None:
     gr.Markdown(f"### Sort photos by camera\nIt needs no enrolled camera. {_NOT_FILED}")
     _job(controls, "sort", "Photos from unknown cameras", "Sort", sorting.sort, [])
-    with gr.Row(equal_height=True):
+    with gr.Row(elem_classes="form-row"):
         group = [_line(label="A group's number"), _line(label="Its name as a camera")]
         controls.on(
             gr.Button("Enrol the group").click, "sort", sorting.enrol_group, group, cleared=group

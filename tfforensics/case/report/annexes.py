@@ -17,7 +17,7 @@ def annexes(case: CaseFile) -> Iterator[Block]:
     yield Heading("Annex B. The log")
     yield Text("Each entry holds the SHA-256 of the one before, and the last one's is the seal.")
     rows = (
-        [str(number), entry.time, _told(case, entry), Cell(digest[:16], code=True)]
+        (str(number), entry.time, _told(case, entry), Cell(digest[:16], code=True))
         for number, (entry, digest) in enumerate(zip(case.entries, case.hashes, strict=False), 1)
     )
     yield table(("Entry", "Time", "What was done", "Its hash begins"), (1, 2.2, 9, 2.6), rows)
@@ -57,7 +57,7 @@ def _cameras(case: CaseFile) -> Iterator[Block]:
             ("Calibration photo", record.calibration),
         ):
             if photos:
-                listed = ([name, Cell(digest, code=True)] for name, digest in photos)
+                listed = ((name, Cell(digest, code=True)) for name, digest in photos)
                 yield table((role, "SHA-256"), (1, 2), listed)
 
 
@@ -91,7 +91,7 @@ def _software(case: CaseFile) -> Iterator[Block]:
     used = dict.fromkeys(
         m for each in case.entries if isinstance(each, Finding) for m in each.models
     )
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             each.name + f", served as version {each.version}" * bool(each.server),
             Cell(each.sha256, code=True),

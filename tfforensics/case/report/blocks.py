@@ -58,11 +58,15 @@ class Picture(msgspec.Struct, frozen=True):
 
 
 class Pictures(_Block, frozen=True):
-    """A grid, `across` wide, of pictures that are at most `height` millimetres tall in print."""
+    """A grid, `across` wide, of pictures that are at most `height` millimetres tall in print.
+
+    Those `beside` it stand in a column, which is as tall as that.
+    """
 
     pictures: Sequence[Picture]
     across: int
     height: int
+    beside: Sequence[Picture] = ()
 
 
 class Bar(msgspec.Struct, frozen=True):

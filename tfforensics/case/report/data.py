@@ -26,7 +26,8 @@ def as_csv(case: CaseFile) -> Iterator[bytes]:
     """Yield a header and a row for each exhibit, with the mark by which Excel knows UTF-8."""
     rows = (_row(case, each) for each in case.exhibits)
     yield "".encode("utf-8-sig")
-    for row in chain([dict(zip(_COLUMNS, _COLUMNS, strict=True))], rows):
+    header: dict[str, object] = {name: name for name in _COLUMNS}
+    for row in chain([header], rows):
         cells = {name: inert(each) for name, each in row.items()}
         csv.DictWriter(line := io.StringIO(), _COLUMNS).writerow(cells)
         yield line.getvalue().encode()

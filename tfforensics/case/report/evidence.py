@@ -11,7 +11,6 @@ from tfforensics.case.report.blocks import (
     Bar,
     Bars,
     Block,
-    Bullets,
     Cell,
     Details,
     Heading,
@@ -28,6 +27,7 @@ from tfforensics.forgery.layout import Region
 
 _SCALE_TOP = 5  # the chart of scores runs to ten to this power
 _MOST_SCORES = 5
+_MOST_ROWS = 5  # of regions, that stay on the page of their picture
 _STRENGTH = (
     f"Strength says how unusual a trace is. The scale aims for 1 untouched photo in 200 to reach "
     f"{ALTERED:g}, and from there a region is called altered. A lead is weaker, and shows nothing "
@@ -64,13 +64,11 @@ def grounds(case: CaseFile, exhibit: Exhibit, photo: Examination | None) -> Iter
     """Give what the answers rest on, and after that the examiner's notes."""
     if photo:
         records = (case.load(each, CameraRecord) for each in exhibit.latest.cameras)
-        yield from _camera(photo, {each.summary.camera: set(each.models) for each in records})
         yield from _alterations(photo)
-        signs = (
-            [e.text for e in photo.history.findings if e.bearing != "note"] if photo.history else []
-        )
-        if signs[1:]:
-            yield Together([Heading("More of the file's history", 3), Bullets(signs[1:])])
+        yield from _camera(photo, {each.summary.camera: set(each.models) for each in records})
+        findings = photo.history.findings if photo.history else ()
+        if signs := [each.text for each in findings[1:] if each.bearing != "note"]:
+            yield Text(" ".join(signs), "More of the file's history.")
         yield Details(photo)
     if exhibit.notes:
         yield Heading("The examiner's notes, which are no part of the findings", 3)
@@ -106,10 +104,9 @@ def _camera(photo: Examination, models: dict[str, set[str]]) -> Iterator[Block]:
     if not controls:
         checked = "No other camera was compared, so nothing shows how others of its model score."
     else:
-        checked = f"{len(controls)} other camera(s) were compared. " + (
-            f"By their files, the same model as {best.camera} is among them, {len(twins)} time(s)."
-            if twins
-            else f"None is known to be of the same model as {best.camera}, which is a weaker check."
+        checked = (
+            f"Other cameras compared: {len(controls)}. Of the same model as {best.camera}, as far "
+            f"as their files say: {len(twins) or 'none, which makes this a weaker check'}."
         )
     shown = [s for i, s in enumerate(found.scores) if i < _MOST_SCORES or s.camera in twins]
     bars = [
@@ -124,8 +121,7 @@ def _camera(photo: Examination, models: dict[str, set[str]]) -> Iterator[Block]:
     cautions = () if found.camera else found.cautions  # a match's statement has them
     yield Together(
         [
-            Heading("The camera", 3),
-            Text(found.support, "Strength of the evidence."),
+            Text(found.support, "Strength of the evidence on the camera."),
             Text(checked, "Controls."),
             *(Text(plainly(each.text), "Caution.", tone="unsure") for each in cautions),
             Bars(bars, along(found.threshold)),
@@ -137,34 +133,34 @@ def _camera(photo: Examination, models: dict[str, set[str]]) -> Iterator[Block]:
 def _alterations(photo: Examination) -> Iterator[Block]:
     if not (found := photo.alterations):
         return
-    marked = Picture(photo.pictures["overlay.jpg"], _LEGEND)
-    group: list[Block] = [
-        Heading("Alteration", 3),
-        Pictures([marked], 1, 105 if found.regions else 70),
+    numbers = range(1, len(found.regions) + 1)
+    first, *others = [_close_ups(photo, number) for number in numbers] or [[]]
+    marked = [Picture(photo.pictures["overlay.jpg"], _LEGEND)]
+    group: list[Block] = [Pictures(marked, 1, 100 if found.regions else 70, beside=first)]
+    rows = [
+        _region(photo, f"Region {n}", each) for n, each in zip(numbers, found.regions, strict=True)
     ]
-    numbered = [*enumerate(found.regions, start=1), *(("Lead", each) for each in found.leads)]
-    rows = [_region(photo, str(name), each) for name, each in numbered]
-    columns, widths = (
-        ("Region", "Left, top", "Size", "Strength", "What was seen"),
-        (1, 1.5, 1.5, 1.2, 7),
-    )
+    rows += [_region(photo, "A lead", each) for each in found.leads]
+    columns, widths = ("Place", "What was seen"), (1, 3.6)
     if rows:
-        group += [table(columns, widths, rows[:5]), Text(_STRENGTH, soft=True)]
+        group += [table(columns, widths, rows[:_MOST_ROWS]), Text(_STRENGTH, soft=True)]
     yield Together(group)
-    if rows[5:]:
-        yield table(columns, widths, rows[5:])
-    views = {"": "Region {}", "-tinted": "Region {}, tinted", "-source": "What region {} repeats"}
-    close_ups = [
-        Picture(photo.pictures[name], caption.format(number))
-        for number in range(1, len(found.regions) + 1)
-        for view, caption in views.items()
-        if (name := f"region-{number}{view}.jpg") in photo.pictures
-    ]
-    if close_ups:
-        yield Pictures(close_ups, 3 if any(each.source for each in found.regions) else 4, 40)
+    if rows[_MOST_ROWS:]:
+        yield table(columns, widths, rows[_MOST_ROWS:])
+    if others:
+        yield Pictures([each for views in others for each in views], 6, 28)
     for each in found.cautions:
         if each not in photo.identification.cautions and each.text not in found.reason:
             yield Text(plainly(each.text), "Caution.", tone="unsure")
+
+
+def _close_ups(photo: Examination, number: int) -> list[Picture]:
+    views = {"": "Region {}", "-tinted": "Region {}, tinted", "-source": "What it repeats"}
+    return [
+        Picture(photo.pictures[name], caption.format(number))
+        for view, caption in views.items()
+        if (name := f"region-{number}{view}.jpg") in photo.pictures
+    ]
 
 
 def _region(photo: Examination, name: str, region: Region) -> list[str]:
@@ -172,4 +168,4 @@ def _region(photo: Examination, name: str, region: Region) -> list[str]:
     seen = region.reason
     if region.source:
         seen += " The other part is at {}, {}.".format(*photo.as_shown(region.source))
-    return [name, f"{x}, {y}", f"{width} × {height}", f"{region.strength:g}", seen]
+    return [f"{name}, of strength {region.strength:g}: {width} × {height} px at {x}, {y}", seen]

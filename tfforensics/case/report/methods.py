@@ -116,8 +116,8 @@ NOTES = (
         f"{_DARK[_FALSE]:.2g}% were called vignetted ({_OTHER[_FALSE]:.2g}% in other collections), "
         f"and {_BENT[_FALSE]:.2g}% of those with straight edges distorted.",
         "A lens finding identifies no camera, and is no sign of forgery. It cannot tell a lens "
-        "from the same effect added by an editor, nor see what the camera has corrected. It takes "
-        "the picture's centre for the lens's, so it is wrong for a crop off the centre.",
+        "from the same effect added by an editor, nor see what the camera has corrected. A crop "
+        "off the centre is often not noticed, and is then measured about its own middle.",
     ),
 )
 

@@ -74,7 +74,10 @@ def _overview(case: CaseFile) -> Block:
 
 
 def _row(exhibit: Exhibit) -> list[str | Cell]:
-    start = [str(exhibit.number), Cell(exhibit.title, link=f"exhibit-{exhibit.number}")]
+    start: list[str | Cell] = [
+        str(exhibit.number),
+        Cell(exhibit.title, link=f"exhibit-{exhibit.number}"),
+    ]
     if not (found := exhibit.latest.outline):
         return [*start, *[Cell("Not examined", "alarm")] * 2]
     said = (found.statements[each] for each in ("camera", "alterations"))

@@ -8,6 +8,7 @@ import msgspec
 from tfforensics.case.entries import Outline, Statement, Tone
 from tfforensics.case.examination import Examination
 from tfforensics.forgery.alterations import Alterations
+from tfforensics.forgery.traces import TRACES
 from tfforensics.history.inspection import Inspection
 from tfforensics.identification.verdict import SEARCH_ADVICE, Identification
 from tfforensics.optics.lens import LensAnalysis
@@ -55,13 +56,13 @@ def statements(photo: Examination) -> dict[str, Statement]:
 
 
 def outline(photo: Examination) -> Outline:
-    match, history = photo.identification, photo.history and photo.history.verdict
+    match, history = photo.identification, photo.history.verdict if photo.history else None
     small = max(photo.shown_size) <= _SHARED_SIDE and history != "no-trace"
     return Outline(
         statements(photo),
         match.camera,
         match.verdict,
-        photo.alterations and photo.alterations.verdict,
+        photo.alterations.verdict if photo.alterations else None,
         history,
         iso_disagrees=bool(photo.iso and photo.iso.exif_disagrees),
         shrunk=match.geometry.resampled if match.geometry else small and not match.camera,
@@ -148,10 +149,11 @@ def _alterations(found: Alterations) -> Statement:
         text = f"None found in the {found.testable_share:.0%} of the frame that could be tested."
         text += "" if found.camera else " No camera's fingerprint could be used."
         return Statement("Alteration", "nothing", text, "None found")
-    count = "1 region." if len(found.regions) == 1 else f"{len(found.regions)} regions. The first:"
-    return Statement(
-        "Alteration", "alarm", f"Altered in {count} {found.regions[0].reason}", "Altered"
-    )
+    count = "1 region" if len(found.regions) == 1 else f"{len(found.regions)} regions"
+    seen = next(each.seen for each in TRACES.values() if each.code == found.code)
+    first = " In the first:" * (len(found.regions) > 1)
+    text = f"Altered in {count}.{first} {seen} Such a trace can have other causes too."
+    return Statement("Alteration", "alarm", text, "Altered")
 
 
 def _iso(photo: Examination) -> Statement:

@@ -36,7 +36,7 @@ function draw() {
       Object.assign(pen, { strokeStyle: colour, lineWidth: thickness / scale }).strokeRect(...button.dataset.box.split(","));
     }
   }
-  part("output").value = `Zoom ${Math.round(100 * scale)}%, centred on ${Math.floor(view.x)}, ${Math.floor(view.y)}.`;
+  part("output").value = `Zoom ${Math.round(100 * scale)}%, centred on ${Math.floor(view.x + 1e-6)}, ${Math.floor(view.y + 1e-6)}.`;
   return { scale, half, zoom };
 }
 

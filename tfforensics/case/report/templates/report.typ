@@ -59,13 +59,18 @@
       })).flatten(),
     )
   } else if it.kind == "pictures" {
-    grid(columns: (1fr,) * it.across, gutter: 3mm, ..it.pictures.map(each => block(breakable: false, {
+    let figures(pictures, across, height) = grid(columns: (1fr,) * across, gutter: 2mm, ..pictures.map(each => block(breakable: false, {
       layout(room => {
-        let natural = measure(image(each.file, height: it.height * 1mm))
+        let natural = measure(image(each.file, height: height))
         image(each.file, width: calc.min(room.width, natural.width), alt: each.caption)
       })
       block(above: 0.5em, text(7.5pt, fill: soft, each.caption))
     })))
+    let main = figures(it.pictures, it.across, it.height * 1mm)
+    let count = it.beside.len()
+    if count == 0 { main } else {
+      grid(columns: (3fr, 1fr), gutter: 3mm, main, figures(it.beside, 1, it.height * 1mm / count - 5mm))
+    }
   } else if it.kind == "bars" {
     grid(columns: (30%, 1fr, 8%), column-gutter: 2mm, row-gutter: 1.2mm, align: horizon, ..it.bars.map(each => (
       each.label,
@@ -83,4 +88,7 @@
   }
 }
 
-#for each in report.blocks { draw(each) }
+// The first page is for a reader with no training, and has larger type.
+#let rest = report.blocks.position(each => each.at("new_page", default: false))
+#text(9.7pt, report.blocks.slice(0, rest).map(draw).join())
+#for each in report.blocks.slice(rest) { draw(each) }
