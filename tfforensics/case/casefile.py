@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from tfforensics._runtime.files import PARTIAL
 from tfforensics.case.entries import FORMAT, Entry, Finding, Head, Label, Note, Particulars, Run
@@ -231,7 +232,11 @@ def require_case(folder: Path, advice: str = "") -> None:
 
 def as_json(value: object) -> bytes:
     """Encode in ASCII, which also holds the bytes of a file's name that are no text."""
-    return json.dumps(msgspec.to_builtins(value, str_keys=True), indent=1, allow_nan=False).encode()
+    return json.dumps(
+        msgspec.to_builtins(value, str_keys=True, enc_hook=np.generic.item),
+        indent=1,
+        allow_nan=False,
+    ).encode()
 
 
 def entry_name(number: int) -> str:

@@ -1,6 +1,7 @@
 """Adding a run and its findings to a case. No path of this machine goes into it."""
 
 import io
+import json
 import re
 import zipfile
 from collections.abc import Iterable
@@ -52,13 +53,13 @@ class Filing:
         used = [each.fingerprint for each in scores if each.fingerprint]
         cameras = dict.fromkeys(self._gallery.compared[each] for each in used)
         paths = [found.path, *(path for camera in cameras for path in _paths(camera))]
-        fields = self._private(msgspec.to_builtins(replace(found, pictures={})), paths)
+        fields = self._private(_plain(replace(found, pictures={})), paths)
         parts = found.identification, found.alterations, found.lens
         with zipfile.ZipFile(pictures := io.BytesIO(), "w") as packed:
             for name, content in found.pictures.items():
                 packed.writestr(zipfile.ZipInfo(name), content)
         return {
-            "outline": outline(msgspec.convert(fields, Examination)),
+            "outline": outline(msgspec.convert(fields, Examination, str_keys=True)),
             "results": self._case.put("findings", as_json(fields), ".json"),
             "pictures": self._case.put("findings", pictures.getvalue(), ".zip"),
             "cameras": tuple(map(self._camera, cameras)),
@@ -75,7 +76,7 @@ class Filing:
                 [(_name(each.path), each.sha256) for each in references],
                 [(_name(each.path), each.sha256) for each in camera.calibration],
             )
-            content = as_json(self._private(msgspec.to_builtins(record), []))
+            content = as_json(self._private(_plain(record), []))
             self._cameras[camera] = self._case.put("findings", content, ".json")
         return self._cameras[camera]
 
@@ -92,11 +93,15 @@ class Filing:
                     return pattern.sub(lambda found: names[found[0]], value)
                 case dict():
                     return {key: cleaned(each) for key, each in value.items()}
-                case list() | tuple():
+                case list():
                     return [*map(cleaned, value)]
             return value
 
         return cleaned(fields) if names else fields
+
+
+def _plain(value: object) -> Any:
+    return json.loads(as_json(value))
 
 
 def _paths(camera: Camera) -> list[str]:
