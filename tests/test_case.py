@@ -198,3 +198,24 @@ def test_a_case_of_format_1_opens_whole(tmp_path):
     page = written(case, tmp_path / "a.html").decode()
     for fact in ("Exhibit 1: EX/1", "carries the fingerprint of old", "A note.", "Not examined"):
         assert fact in page
+
+
+def test_the_first_page_hides_no_clash_caution_examiner_or_unfinished_run(lab, library, tmp_path):
+    def interrupt(step, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    options = {"case": tmp_path / "case", "library": library}
+    tfforensics.examine(lab.flats("a")[0], examiner="One", **options)
+    for old, new in ("az", "ba"):
+        tfforensics.rename_camera(old, new, library=library)
+    with pytest.raises(KeyboardInterrupt):
+        tfforensics.examine(lab.queries("b")[:2], examiner="Two", progress=interrupt, **options)
+    first = " ".join(pages(written(tmp_path / "case", tmp_path / "a.pdf"))[0].split())
+    for fact in (
+        "One, Two",
+        "of a (camera 2 of that name).",
+        "with a caution",
+        "1 of their 2 files",
+    ):
+        assert fact in first

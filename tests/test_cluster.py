@@ -23,7 +23,7 @@ def numbers(photos, **options):
 def test_products_are_the_correlations_at_each_turn(turns, seed):
     windows = np.random.default_rng(seed).integers(-127, 128, (3, 32, 32), np.int8)
     tiles = np.stack([tiles_of(window, turns) for window in windows], axis=1)
-    plain = sum(Products.of(orbit).plain for orbit in tiles)
+    plain = sum(Products.of([orbit]).plain for orbit in tiles)
     for step in range(turns):
         others = np.rot90(windows, step * 4 // turns, (1, 2))
         expected = np.einsum("ikl,jkl->ij", windows, others, dtype=int)
@@ -106,3 +106,21 @@ def test_hard_compression_joins_no_strangers(real):
             tiles.append(resave(tile.copy(), 50))
     joined = {each for each in zip(numbers(tiles), sources, strict=True) if each[0]}
     assert len(joined) == len(dict(joined)) > 0
+
+
+def test_comparing_in_blocks_gives_the_same_and_resumes(lab, monkeypatch):
+    photos = [*lab.flats("a")[:4], *lab.flats("b")[:4]]
+    whole = tfforensics.cluster(photos)
+    monkeypatch.setattr("tfforensics.clustering.comparing._BLOCK", 3)
+
+    def interrupt(step, done, total):
+        if step.startswith("Comparing") and done > total // 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tfforensics.cluster(photos, resume=True, progress=interrupt)
+    multiplied, of = [], Products.of
+    monkeypatch.setattr(Products, "of", lambda sides: multiplied.append(len(sides)) or of(sides))
+    assert tfforensics.cluster(photos, resume=True) == whole
+    assert [each.cluster for each in whole] == [1] * 4 + [2] * 4
+    assert set(multiplied) == {2}  # the blocks of photos among themselves were done already

@@ -228,5 +228,19 @@ def test_the_measurement_is_held_against_the_lens_that_exif_names(tmp_path):
     assert (own.verdict, "18-55mm" in own.lens, -9 < own.percent < -3) == ("fits", True, True)
     assert claim(0).verdict == "fits"  # the camera may have corrected it
     assert (claim(9).verdict, claim(-12, focal=55).verdict) == ("conflicts", "conflicts")
-    for unknown in ({"lens": "Pinhole"}, {"lens": ""}, {"focal": 300}, {"focal": 0}):
+    for unknown in (
+        {"lens": "Pinhole"},
+        {"lens": ""},
+        {"lens": "18-55mm"},
+        {"focal": 300},
+        {"focal": 0},
+    ):
         assert claim(9, **unknown).code == "no-profile"
+
+
+def test_the_edges_of_a_captioned_border_are_no_evidence():
+    page = np.pad(
+        through(forest(0), percent=-10), [(40, 120), (40, 40), (0, 0)], constant_values=255
+    )
+    cv2.putText(page, "A caption", (5, len(page) - 4), cv2.FONT_HERSHEY_SIMPLEX, 3, (0, 0, 0), 6)
+    assert tfforensics.lens(resave(page, 85))[0].distortion.verdict != "absent"

@@ -175,7 +175,11 @@ class CaseFile:
         self.append(Note(number, self.particulars.examiner, _limited(text, MOST_NOTE)))
 
     def label(self, exhibit: int, label: str) -> None:
-        self.append(Label(self.refresh().exhibit(exhibit).number, _limited(label, MOST_LABEL)))
+        number, text = self.refresh().exhibit(exhibit).number, _limited(label, MOST_LABEL)
+        for other in self.exhibits:
+            if text and other.label == text and other.number != number:
+                raise UsageError(f"Exhibit {other.number} has that label already.")
+        self.append(Label(number, text))
 
     def move_to(self, target: Storage) -> None:
         """Copy the case to an unused place, and go on there. The head is written last."""

@@ -1,6 +1,7 @@
 """Checking a stored case against its hashes."""
 
 import os
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from tfforensics.case.casefile import CaseFile, ChangedCaseError, entry_name, require_case
 from tfforensics.case.entries import Finding, Run
 from tfforensics.case.storage import LOCK, Folder
+from tfforensics.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ def verify_case(case: str | os.PathLike[str], *, seal: str | None = None) -> Ver
     >>> tfforensics.verify_case("checked").intact
     True
     """
+    if seal is not None and not re.fullmatch("[0-9a-f]{64}", seal.strip().lower()):
+        raise UsageError("A seal has 64 digits and letters. Copy it from the report again.")
     require_case(folder := Path(case).expanduser())
     return verified(CaseFile(Folder(folder)), seal)
 

@@ -1,6 +1,8 @@
 """The noise of photos that are to be grouped, kept on disk so that thousands fit."""
 
+import hashlib
 import math
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfforensics._runtime.files import atomic_write
 from tfforensics.arrays import Floats, Shape, load_array
 from tfforensics.clustering.tiles import Tiles, tiles_of
 from tfforensics.photos import MIN_SIDE, Photo
@@ -87,11 +90,29 @@ class CropCache:
     def orbits(self, photos: Sequence[ResidualCrop]) -> Iterator[NDArray[np.int8]]:
         """Yield each orbit of all the photos."""
         count, *shape = self.tiles(photos[0]).shape
+        size = math.prod(shape)
         for orbit in range(count):
             every = np.empty((len(photos), *shape), np.int8)
             for place, photo in enumerate(photos):
-                every[place] = self.tiles(photo)[orbit]
+                with self._path(photo, "tiles").open("rb") as file:  # mapping takes far longer
+                    file.seek((orbit - count) * size, os.SEEK_END)
+                    file.readinto(every[place].data)
             yield every
+
+    def block(self, rows: Sequence[ResidualCrop], columns: Sequence[ResidualCrop]) -> Floats | None:
+        """Return what was put for these pairs, by an earlier run that was interrupted."""
+        path = self._block_path(rows, columns)
+        return load_array(path) if path.exists() else None
+
+    def put_block(
+        self, rows: Sequence[ResidualCrop], columns: Sequence[ResidualCrop], block: Floats
+    ) -> None:
+        with atomic_write(self._block_path(rows, columns)) as file:
+            np.save(file, block)
+
+    def _block_path(self, *sides: Sequence[ResidualCrop]) -> Path:
+        photos = [[(each.sha256, each.shape) for each in side] for side in sides]
+        return self._folder / f"{hashlib.sha256(ascii(photos).encode()).hexdigest()}-block.npy"
 
     def _path(self, photo: ResidualCrop, kind: str) -> Path:
         return self._folder / f"{photo.sha256}-{photo.shape[0]}-{kind}.npy"

@@ -9,8 +9,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-from tfforensics.arrays import Doubles, Floats, Mask
-from tfforensics.clustering.tiles import Products, Tiles
+from tfforensics.arrays import Doubles, Floats, Mask, Pixels
+from tfforensics.clustering.tiles import Tiles
 from tfforensics.prnu.agglomeration import Group, agglomerate
 from tfforensics.prnu.copies import SAME_NOISE
 
@@ -25,21 +25,19 @@ _EVEN = 0.2  # of a member's agreement must be left without its best quarter of 
 class Pairs:
     """What is known of each pair. `repeats` marks copies and one scene, which are no evidence.
 
-    `energy` and `inflation` are those of each photo's `Window`. The products are used up.
+    `energy` and `inflation` are those of each photo's `Window`. The `agreement` is used up.
     """
 
     def __init__(
         self,
-        products: Products,
+        correlation: Pixels,
+        agreement: Floats,
         scenes: Mask,
         energy: Doubles,
         inflation: Doubles,
         tiles: Callable[[int], Tiles],
     ) -> None:
-        self._tiles = tiles
-        norms = np.sqrt(products.plain[0].diagonal()) + np.float32(1e-9)
-        self._correlation = products.plain
-        self._correlation /= np.outer(norms, norms)
+        self._tiles, self._correlation = tiles, correlation
         self.repeats: Mask = scenes | (self._correlation > SAME_NOISE).any(axis=0)
         np.fill_diagonal(self.repeats, True)
         self.weights, self.inflation = (
@@ -47,9 +45,9 @@ class Pairs:
             inflation,
         )
         scale = (self.weights / inflation**0.25).astype(np.float32)
-        self._evidence = products.bounded
-        self._evidence /= np.sqrt(products.variance, out=products.variance) + np.float32(1e-9)
-        self._evidence *= np.outer(scale, scale) * ~self.repeats
+        self._evidence = agreement
+        for factor in (scale, scale[:, None], ~self.repeats):
+            self._evidence *= factor
 
     def groups(self) -> list[Group]:
         """Return the groups of two or more. This can be done once."""
@@ -89,7 +87,7 @@ class Pairs:
         total = self._weighted(rows, columns, counted * block)
         return total / (self._weighted(rows, columns, counted) + 1e-30)
 
-    def _weighted(self, rows: Group, columns: Group, block: Floats | Mask) -> float:
+    def _weighted(self, rows: Group, columns: Group, block: Pixels) -> float:
         return float(self.weights[rows.members] @ block @ self.weights[columns.members])
 
 

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from tfforensics._runtime.parallel import PIXELS_AT_ONCE, in_order
+from tfforensics._runtime.parallel import in_order
 from tfforensics.arrays import Shape, size_text
 from tfforensics.batches.batch import Progress, Step
 from tfforensics.batches.workers import Workers
 from tfforensics.clustering.audit import flaw_of
+from tfforensics.clustering.comparing import compared
 from tfforensics.clustering.crops import CropCache, ResidualCrop
 from tfforensics.clustering.grouping import Pairs, confirmed
-from tfforensics.clustering.tiles import Products
 from tfforensics.errors import UsageError
 from tfforensics.photos import MIN_SIDE, Source
 from tfforensics.prnu.copies import same_scenes
@@ -141,16 +141,10 @@ def _grouped(
 ) -> tuple[list[dict[int, tuple[float, int]]], dict[int, str]]:
     """Return the groups of one size, with PCEs and quarter turns, and the photos that repeat."""
     indices, photos = list(by_index), list(by_index.values())
-    # One orbit at a time: a matrix product uses every core by itself.
-    parts = workers.map(Products.of, crops.orbits(photos), pixels_each=PIXELS_AT_ONCE)
-    title = f"Comparing {size_text(photos[0].shape)}"
-    parts = Step(progress, title, len(crops.tiles(photos[0]))).count(parts)
-    products = next(parts)
-    for part in parts:
-        products.add(part)
     scenes = same_scenes(np.stack([*map(crops.thumbnail, photos)]))
     energy, inflation = np.array([(each.energy, each.inflation) for each in photos]).T
-    pairs = Pairs(products, scenes, energy, inflation, lambda i: crops.tiles(photos[i]))
+    matrices = compared(photos, crops, workers, progress)
+    pairs = Pairs(*matrices, scenes, energy, inflation, lambda i: crops.tiles(photos[i]))
     check = partial(confirmed, pairs, needed)
     quarters = 4 // crops.tiles(photos[0]).shape[1]
     groups = [

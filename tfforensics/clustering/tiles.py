@@ -4,6 +4,7 @@ Cells that turns carry onto one another form an *orbit*. Each orbit can be corre
 rest, for all photos at once, by matrix products.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,23 +48,29 @@ class Products:
     variance: Floats
 
     @classmethod
-    def of(cls, orbit: NDArray[np.int8]) -> Products:
-        """Correlate one orbit of every photo, given as (photos, turns, pixels)."""
-        count, turns, pixels = orbit.shape
-        pairs = [(q, r) for q in range(turns) for r in range(q, turns)]
-        total = cls(*np.zeros((3, turns, count, count), np.float32))
-        norms = np.sqrt(np.einsum("ijk,ijk->ji", orbit, orbit, dtype=np.int64), dtype=np.float32)
-        for first, second in pairs:
-            plain = np.zeros((count, count), np.float32)
+    def of(cls, sides: Sequence[NDArray[np.int8]]) -> Products:
+        """Correlate one orbit of some photos, as (photos, turns, pixels), with that of others.
+
+        Given one side alone, its photos are correlated among themselves, in half of the time.
+        """
+        rows, columns, alone = sides[0], sides[-1], len(sides) == 1
+        _, turns, pixels = rows.shape
+        total = cls(*np.zeros((3, turns, len(rows), len(columns)), np.float32))
+        norms = [
+            np.sqrt(np.einsum("ijk,ijk->ji", each, each, dtype=np.int64), dtype=np.float32)
+            for each in sides
+        ]
+        for first, second in ((q, r) for q in range(turns) for r in range(q * alone, turns)):
+            plain = np.zeros((len(rows), len(columns)), np.float32)
             for start in range(0, pixels, _AT_ONCE):
-                ours = orbit[:, first, start : start + _AT_ONCE].astype(np.float32)
-                theirs = orbit[:, second, start : start + _AT_ONCE]
-                plain += ours @ (ours if first == second else theirs.astype(np.float32)).T
-            chance = np.outer(norms[first], norms[second] / np.float32(np.sqrt(pixels)))
+                ours = rows[:, first, start : start + _AT_ONCE].astype(np.float32)
+                theirs = columns[:, second, start : start + _AT_ONCE]
+                plain += ours @ (ours if alone and first == second else theirs.astype(np.float32)).T
+            chance = np.outer(norms[0][first], norms[-1][second] / np.float32(np.sqrt(pixels)))
             cell = plain, plain.clip(-_CLIP * chance, _CLIP * chance), _CLIPPED_VARIANCE * chance**2
             for sums, part in zip(vars(total).values(), cell, strict=True):
                 sums[second - first] += part
-                if first != second:
+                if alone and first != second:
                     sums[first - second] += part.T
         return total
 

@@ -103,7 +103,7 @@ def autoencoders(study: Study) -> Results:
         networks = Networks(None)
         model = Classifier(_trained(study, units, method, **_short(study)), networks)
         for truth, unit in enumerate(units):
-            flats = all(each.flat for each in study.references(unit))
+            flats = np.mean([each.flat for each in study.references(unit)]) > 0.5
             kind = {"method": method, "references": "flats" if flats else "ordinary", "photos": 1}
             for photo in (open_photo(each.path) for each in study.queries(unit)):
                 scores = model.scores(Residuals(photo, networks), 0)

@@ -11,6 +11,7 @@ from tfforensics.results import Caution
 
 # A camera's tone curve deepens a fall-off, and distortion changes with the focus distance.
 _STOPS_MARGIN, _PERCENT_MARGIN = 1.0, 3.0
+_SURE = 0.99  # the probability that the aberration is there at all
 
 
 @dataclass(frozen=True)
@@ -72,28 +73,32 @@ def weigh_claim(profile: Profile | None, light: Vignetting, bend: Distortion) ->
     cases = (
         (
             "vignetting",
-            light.verdict,
+            light,
             light.stops_interval,
             darkening,
             _STOPS_MARGIN,
             "{:.1f} stops",
         ),
-        ("distortion", bend.verdict, bend.percent_interval, bending, _PERCENT_MARGIN, "{:+.1f}%"),
+        ("distortion", bend, bend.percent_interval, bending, _PERCENT_MARGIN, "{:+.1f}%"),
     )
     compared = []
-    for name, verdict, interval, expected, margin, unit in cases:
-        if verdict == "inconclusive" or interval is None or expected is None:
+    for name, finding, interval, expected, margin, unit in cases:
+        if finding.verdict == "inconclusive" or interval is None or expected is None:
             continue
         compared.append(f"{name} of {unit.format(expected)}")
-        if verdict == "present" and _beyond(interval, expected, margin):
+        if finding.verdict == "present" and _beyond(interval, expected, margin):
+            named = f"EXIF names {profile.lens}, which has {compared[-1]} at these settings."
+            if (finding.probability or 0) < _SURE:
+                reason = f"{named} The photo seems to have more, but that is not sure."
+                return ClaimedLens("inconclusive", "claim-unclear", reason, *known)
             reason = (
-                f"EXIF names {profile.lens}, which has {compared[-1]} at these settings. It cannot "
-                f"explain the photo's {name}. An adapter or an editor's effect could."
+                f"{named} It cannot explain the photo's {name}. An adapter, an editor's effect, "
+                "round objects or uneven light could."
             )
             return ClaimedLens("conflicts", "lens-conflicts", reason, *known)
     if not compared:
         reason = f"EXIF names {profile.lens}, but nothing that is known of it could be measured."
-        return ClaimedLens("inconclusive", "nothing-to-compare", reason, *known)
+        return ClaimedLens("inconclusive", "claim-unclear", reason, *known)
     reason = (
         f"EXIF names {profile.lens}, which has {' and '.join(compared)} before any correction. "
         "The photo fits that, as it would many other lenses."

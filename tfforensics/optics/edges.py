@@ -25,6 +25,7 @@ _MOST_BENT = 0.35  # y = bend·x², in half-diagonals: more than any lens that i
 _GAP = 1.2  # between two pieces, over their lengths together
 _SLACK = 0.2  # square pixels a point, by which joining may worsen the fit
 _STRETCHES = 8
+_RULED, _LONG = 0.2, 0.25  # pixels, and half-diagonals
 _NODE = math.sqrt(0.6)  # Gauss-Legendre: three points that stand for a whole parabola
 
 
@@ -54,6 +55,9 @@ def find_arcs(rgb: Pixels) -> Arcs:
     rows = _join(
         points, pieces, points[pieces - np.arange(2)], _MOST_BENT / reach, _SHORTEST * reach
     )
+    # A border's edge follows a row or a column of pixels exactly, as a scene's seldom does.
+    level = np.ptp(rows[:, :6].reshape(-1, 3, 2), axis=1).min(axis=1) < _RULED
+    rows = rows[~(level & (rows[:, 6] > _LONG * reach))]
     rows = rows[np.argsort(-rows[:, 6], kind="stable")[:_MOST_ARCS]]
     centre = (np.array(rgb.shape[1::-1]) - 1) / 2
     nodes = (rows[:, :6].reshape(-1, 3, 2) - centre) / reach

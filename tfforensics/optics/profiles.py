@@ -19,6 +19,7 @@ RADII = np.linspace(0, 1, 21)
 
 _SHAPE = (240, 320)
 _ACCESSORY = re.compile(r", with |, macro| cover$")  # a converter, or another mode
+_APERTURE = re.compile(r"(\b|mm)f/? ?\d|1:\d", re.IGNORECASE)
 _lock = threading.Lock()  # Lensfun's searches write their scores into the database
 
 
@@ -69,7 +70,7 @@ def find_profile(
         if cameras and cameras[0].mount[:1].islower():  # how Lensfun marks a lens that is built in
             every = _database().find_lenses(cameras[0])
             found = [each for each in every if not _ACCESSORY.search(each.model)]
-        elif lens:
+        elif lens and _APERTURE.search(lens):  # a focal length alone fits many makers' lenses
             found = [each for each in found if each.score == found[0].score]
         else:
             return None

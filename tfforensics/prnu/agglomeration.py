@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tfforensics.arrays import Doubles, Floats, Mask
+from tfforensics.arrays import Doubles, Floats, Mask, Pixels
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Group:
     def joined(self, other: Group) -> Group:
         return Group(np.r_[self.members, other.members], np.r_[self.turns, other.turns])
 
-    def correlations(self, other: Group, pairs: Floats) -> Floats:
+    def correlations(self, other: Group, pairs: Pixels) -> Pixels:
         """Pick each of our members' correlation with each of the `other` group's, as aligned."""
         relative = (other.turns - self.turns[:, None]) % len(pairs)
         return pairs[(relative, *np.ix_(self.members, other.members))]
 
 
 def agglomerate(
-    correlation: Floats,
+    correlation: Pixels,
     evidence: Floats,
     weights: Doubles,
     least: float,
@@ -62,7 +62,9 @@ def agglomerate(
     """
     groups, turns = {i: Group.single(i) for i in range(len(weights))}, len(evidence)
     lengths = (weights + 1e-9).astype(np.float32)  # of each group's summed noise
-    links = evidence.max(axis=0) / np.outer(lengths, lengths)
+    links = evidence.max(axis=0)
+    for row, length in zip(links, lengths, strict=True):  # in place, since it may be very large
+        row /= length * lengths
     best = links.max(axis=1)  # never too low for both ends of a link, but perhaps too high
     while best[first := int(best.argmax())] >= least:
         second = int(links[first].argmax())

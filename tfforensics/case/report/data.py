@@ -13,7 +13,7 @@ from tfforensics.case.entries import FORMAT, Finding, Run
 from tfforensics.case.examination import Examination
 from tfforensics.case.report.annexes import compared_cameras
 from tfforensics.case.report.methods import Methods
-from tfforensics.case.report.opening import findings
+from tfforensics.case.report.opening import findings, unfinished
 
 _COLUMNS = (
     "exhibit label file sha256 examined history camera_verdict camera pce threshold log10_lr "
@@ -44,7 +44,7 @@ def as_json_file(case: CaseFile) -> Iterator[bytes]:
         "created": now(),
         "seal": case.seal,
         "simulated": case.simulated,
-        "findings": findings(case),
+        "findings": findings(case) + unfinished(case),
         "notes": case.notes,
         "cameras": [record for record, _ in compared_cameras(case)],
         "methods": {name: case.load(name, Methods) for name in methods},

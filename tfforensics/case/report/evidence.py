@@ -33,9 +33,7 @@ _STRENGTH = (
     f"{ALTERED:g}, and from there a region is called altered. A lead is weaker, and shows nothing "
     "by itself. Positions are in pixels from the top left corner, as a viewer shows the photo."
 )
-_LEGEND = (
-    "Red is altered, green is what it repeats, amber is a lead, and hatching cannot be tested."
-)
+_LEGEND = "Red is altered, green is what it repeats, amber a lead, and hatching untested."
 
 
 def examination(case: CaseFile, finding: Finding) -> Examination:
@@ -54,7 +52,8 @@ def answers(case: CaseFile, exhibit: Exhibit) -> Iterator[Block]:
         rows.append(("Not examined", Cell(plainly(finding.error), "alarm")))
     if finding.sha256:
         rows.append(("SHA-256", Cell(finding.sha256, code=True)))
-    rows.append(("Examined", finding.time))
+    examiner = case.run(finding).examiner
+    rows.append(("Examined", finding.time + f", by {examiner}" * bool(examiner)))
     for earlier in exhibit.findings[:-1]:
         rows.append(("Earlier run", f"{earlier.time}. {briefly(earlier)}"))
     yield Together([heading, facts(*rows)])
@@ -64,8 +63,9 @@ def grounds(case: CaseFile, exhibit: Exhibit, photo: Examination | None) -> Iter
     """Give what the answers rest on, and after that the examiner's notes."""
     if photo:
         records = (case.load(each, CameraRecord) for each in exhibit.latest.cameras)
-        yield from _alterations(photo)
-        yield from _camera(photo, {each.summary.camera: set(each.models) for each in records})
+        yield from _alterations(photo, exhibit.number)
+        models = {each.summary.camera: set(each.models) for each in records}
+        yield from _camera(photo, exhibit.number, models)
         findings = photo.history.findings if photo.history else ()
         if signs := [each.text for each in findings[1:] if each.bearing != "note"]:
             yield Text(" ".join(signs), "More of the file's history.")
@@ -94,7 +94,7 @@ def along(pce: float) -> float:
     return round(100 * min(1, math.log10(1 + max(0, pce)) / _SCALE_TOP), 1)
 
 
-def _camera(photo: Examination, models: dict[str, set[str]]) -> Iterator[Block]:
+def _camera(photo: Examination, exhibit: int, models: dict[str, set[str]]) -> Iterator[Block]:
     found = photo.identification
     if not found.scores:
         return
@@ -121,7 +121,7 @@ def _camera(photo: Examination, models: dict[str, set[str]]) -> Iterator[Block]:
     cautions = () if found.camera else found.cautions  # a match's statement has them
     yield Together(
         [
-            Text(found.support, "Strength of the evidence on the camera."),
+            Text(found.support, f"Strength of the evidence on exhibit {exhibit}'s camera."),
             Text(checked, "Controls."),
             *(Text(plainly(each.text), "Caution.", tone="unsure") for each in cautions),
             Bars(bars, along(found.threshold)),
@@ -130,12 +130,12 @@ def _camera(photo: Examination, models: dict[str, set[str]]) -> Iterator[Block]:
     )
 
 
-def _alterations(photo: Examination) -> Iterator[Block]:
+def _alterations(photo: Examination, exhibit: int) -> Iterator[Block]:
     if not (found := photo.alterations):
         return
     numbers = range(1, len(found.regions) + 1)
     first, *others = [_close_ups(photo, number) for number in numbers] or [[]]
-    marked = [Picture(photo.pictures["overlay.jpg"], _LEGEND)]
+    marked = [Picture(photo.pictures["overlay.jpg"], f"Exhibit {exhibit}. {_LEGEND}")]
     group: list[Block] = [Pictures(marked, 1, 100 if found.regions else 70, beside=first)]
     rows = [
         _region(photo, f"Region {n}", each) for n, each in zip(numbers, found.regions, strict=True)

@@ -1,8 +1,13 @@
 """The report's first page, for a reader with no training."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
+
+import msgspec
 
 from tfforensics.case.casefile import CaseFile, Exhibit, now
+from tfforensics.case.entries import CameraRecord, Finding, Run
 from tfforensics.case.report.blocks import (
     Block,
     Bullets,
@@ -30,17 +35,52 @@ _READING = (
 
 
 def findings(case: CaseFile) -> list[str]:
-    outlines = [each.latest.outline for each in case.exhibits]
-    return summary([each for each in outlines if each], outlines.count(None))
+    names = _camera_names(case)
+    outlines = [
+        msgspec.structs.replace(each.latest.outline, camera=names.get(each.number))
+        for each in case.exhibits
+        if each.latest.outline
+    ]
+    return summary(outlines, len(case.exhibits) - len(outlines))
+
+
+def unfinished(case: CaseFile) -> list[str]:
+    done = Counter(each.run for each in case.entries if isinstance(each, Finding))
+    runs = ((done[n], e.photos) for n, e in enumerate(case.entries, 1) if isinstance(e, Run))
+    if not (short := [(got, wanted) for got, wanted in runs if got < wanted]):
+        return []
+    got, wanted = map(sum, zip(*short, strict=True))
+    return [f"{len(short)} run(s) did not finish, and examined {got} of their {wanted} files."]
+
+
+def _camera_names(case: CaseFile) -> dict[int, str]:
+    """Name each exhibit's camera. One name may have stood for cameras that share no reference."""
+    load, units, matched = cache(case.load), defaultdict[str, list[set[str]]](list), {}
+    for exhibit in case.exhibits:
+        if (found := exhibit.latest.outline) and (name := found.camera):
+            record = load(exhibit.latest.cameras[0], CameraRecord)
+            marks = {digest for _, digest in record.references}
+            marks |= {each.sha256 for each in record.summary.fingerprints}
+            if not any(marks & each for each in units[name]):
+                units[name].append(set())
+            unit = next((i for i, each in enumerate(units[name]) if marks & each), -1)
+            units[name][unit] |= marks
+            matched[exhibit.number] = name, unit % len(units[name]) + 1
+    return {
+        number: name + f" (camera {unit} of that name)" * (len(units[name]) > 1)
+        for number, (name, unit) in matched.items()
+    }
 
 
 def opening(case: CaseFile) -> Iterator[Block]:
+    examiners = [e.examiner for e in case.entries if isinstance(e, Run)]
+    examiners.append(case.particulars.examiner)
     yield Heading("Report on photographs", 1)
     if case.simulated:
         yield Text(SIMULATED, tone="unsure")
     yield facts(
         ("Case number", case.particulars.case_number or "Not given"),
-        ("Examiner", case.particulars.examiner or "Not given"),
+        ("Examiner", ", ".join(dict.fromkeys(filter(None, examiners))) or "Not given"),
         ("Written", now()),
         ("Seal", Cell(case.seal, code=True)),
     )
@@ -48,7 +88,7 @@ def opening(case: CaseFile) -> Iterator[Block]:
         "The seal is a checksum of the whole case. Any change to it gives another.", soft=True
     )
     yield Heading("What was found")
-    yield Bullets(findings(case) or ["No photo has been examined."])
+    yield Bullets(findings(case) + unfinished(case) or ["No photo has been examined."])
     few = len(case.exhibits) <= _ON_THE_FIRST_PAGE
     if few and case.exhibits:
         yield _overview(case)
@@ -70,15 +110,17 @@ def opening(case: CaseFile) -> Iterator[Block]:
 
 def _overview(case: CaseFile) -> Block:
     columns = "Exhibit", "File", "Which camera took it?", "Was a part altered?"
-    return table(columns, (1, 4.5, 3.2, 2.6), map(_row, case.exhibits))
+    names = _camera_names(case)
+    return table(columns, (1, 4.5, 3.2, 2.6), (_row(e, names.get(e.number)) for e in case.exhibits))
 
 
-def _row(exhibit: Exhibit) -> list[str | Cell]:
+def _row(exhibit: Exhibit, name: str | None) -> list[str | Cell]:
     start: list[str | Cell] = [
         str(exhibit.number),
         Cell(exhibit.title, link=f"exhibit-{exhibit.number}"),
     ]
     if not (found := exhibit.latest.outline):
         return [*start, *[Cell("Not examined", "alarm")] * 2]
-    said = (found.statements[each] for each in ("camera", "alterations"))
-    return [*start, *(Cell(each.brief, each.tone) for each in said)]
+    camera, edits = (found.statements[each] for each in ("camera", "alterations"))
+    brief = camera.brief.replace(found.camera or "", name or "", 1)
+    return [*start, Cell(brief, camera.tone), Cell(edits.brief, edits.tone)]

@@ -19,6 +19,7 @@ SCORE = (
     "in a photo. Other cameras score near 0."
 )
 
+_MOST_OF_IT = 0.8  # of the frame
 _SHARED_SIDE = 2048  # the most pixels along a side that messaging apps leave
 _OPTIONS = {"iso": "the field “ISO speed”", "trust_size": "the tick for a new picture size"}
 _MAPS = {
@@ -107,9 +108,9 @@ def summary(photos: list[Outline], failed: int) -> list[str]:
             "{was|were} written by something other than the camera",
             ", which is no sign of deceit",
         ),
-        (failed, "could not be examined", ""),
     ]
-    return [_counted(count, verb) + f"{rest}." for count, verb, rest in counts if count]
+    lines = [_counted(count, verb) + f"{rest}." for count, verb, rest in counts if count]
+    return lines + [f"{failed} file{'s' * (failed != 1)} could not be examined."] * bool(failed)
 
 
 def _counted(count: int, verb: str) -> str:
@@ -134,7 +135,7 @@ def _camera(found: Identification) -> Statement:
             "Camera",
             "found",
             f"Match: it carries the fingerprint of {found.camera}.{own}",
-            found.camera,
+            found.camera + ", with a caution" * bool(found.cautions or found.reference_of),
         )
     if found.verdict == "no-match":
         text = "No match: no enrolled fingerprint was found. This excludes no camera."
@@ -148,7 +149,8 @@ def _alterations(found: Alterations) -> Statement:
     if not found.regions:
         text = f"None found in the {found.testable_share:.0%} of the frame that could be tested."
         text += "" if found.camera else " No camera's fingerprint could be used."
-        return Statement("Alteration", "nothing", text, "None found")
+        part = f" in {found.testable_share:.0%} of it" * (found.testable_share < _MOST_OF_IT)
+        return Statement("Alteration", "nothing", text, f"None found{part}")
     count = "1 region" if len(found.regions) == 1 else f"{len(found.regions)} regions"
     seen = next(each.seen for each in TRACES.values() if each.code == found.code)
     first = " In the first:" * (len(found.regions) > 1)

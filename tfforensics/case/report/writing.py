@@ -66,7 +66,9 @@ def report(case: CaseFile, suffix: str) -> Iterator[bytes]:
 def prepared(out: str | os.PathLike[str], suffixes: Iterable[str], case: Path | None) -> Path:
     """Refuse a report's path before any work is done, if it cannot or must not be written."""
     path = Path(out).expanduser()
-    if path.suffix.lower() not in suffixes or path.is_dir():
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Name a file for the report.")
+    if path.suffix.lower() not in suffixes:
         raise UsageError(f"A report's name ends in {' or '.join(suffixes)}, unlike {path}.")
     own = [(case / each).resolve() for each in PARTS] if case else []
     if path.name.lower() == CASE_HEAD or any(map(path.resolve().is_relative_to, own)):
