@@ -4,18 +4,21 @@ BIN := $(VENV)/bin
 # There is a worker on each core already, so BLAS's own threads would only compete.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
 
-.PHONY: example test test-bounds lint setup
+.PHONY: example test test-slow test-bounds lint setup
 
 example: setup
 	$(BIN)/tfforensics example
 
 test: setup
-	$(PYTEST)
+	$(PYTEST) -m "not slow"
+
+test-slow: setup
+	$(PYTEST) -m slow
 
 # The tests that reach the compiled loops most directly, with every array index checked.
 BOUNDS := blind copies enroll forgery identify index optics prnu search wrong_camera
 test-bounds: setup
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(BOUNDS:%=tests/test_%.py)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(BOUNDS:%=tests/test_%.py)
 
 lint: setup
 	$(BIN)/ruff check .

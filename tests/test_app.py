@@ -18,6 +18,8 @@ from playwright.sync_api import expect
 import tfforensics
 from tfforensics.simulate.forgeries import forge
 
+pytestmark = pytest.mark.slow
+
 NAME = "<b>A</b> ${1+1} {{x}}"
 in_one_app = pytest.mark.xdist_group("app")
 

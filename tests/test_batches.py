@@ -104,6 +104,7 @@ def workers():
     ("analysis", "step"),
     [("identify", "Identifying"), ("enroll", "Adding"), ("cluster", "Reading")],
 )
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     analysis, step, workers, photos, lab, tmp_path, decoded
 ):

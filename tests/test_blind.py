@@ -296,6 +296,7 @@ def test_the_fitted_tail_and_weights_are_recovered():
     assert sum(budget.SHARES.values()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_training_gives_a_model_like_the_shipped_one(tmp_path):
     for seed in range(4):
         save_jpeg(tmp_path / f"{seed}.jpg", CAMERA.shoot(scene(SHAPE, seed)), quality=90)

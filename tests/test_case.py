@@ -64,6 +64,7 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("form", ["pdf", "html"])
+@pytest.mark.slow
 def test_five_altered_photos_print_on_eight_pages(five, lab, tmp_path, form):
     content = written(five[0], out := tmp_path / f"a.{form}")
     texts = pages(content if form == "pdf" else printed_by_firefox(out, tmp_path / "profile"))

@@ -97,6 +97,7 @@ def test_real_photos_are_grouped_by_unit(real):
     assert found == {("Nikon_D70_1", 1), ("Nikon_D70_0", 2)}
 
 
+@pytest.mark.slow
 def test_hard_compression_joins_no_strangers(real):
     """Two places on one sensor are as unlike as two cameras."""
     sources, tiles = [], []

@@ -197,6 +197,7 @@ def test_the_report_draws_the_photo_on_the_frame(twins, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_zoomed_and_displaced_references_are_aligned_and_a_twins_are_not(tmp_path):
     *plain, first, second = flats("a", 7)
     bent = displaced(second, np.random.default_rng(3))[0]
@@ -235,6 +236,7 @@ def test_a_pool_counts_a_screenshot_and_a_zoom_of_one_photo_once(twins):
     assert [each.status for each in parts] == ["counted", "repeat", "repeat", "counted"]
 
 
+@pytest.mark.slow
 def test_cluster_joins_resized_copies_to_their_originals(tmp_path):
     originals = [shot(name, 40 + 5 * i + j) for i, name in enumerate("ab") for j in range(5)]
     smaller = [originals[0], shot("a", 60), shot("b", 61), shot("c", 62)]

@@ -18,7 +18,7 @@ import tfforensics
 from tfforensics import simulate
 from tfforensics.case.example import write_example
 
-pytestmark = pytest.mark.xdist_group("docstrings")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("docstrings")]
 
 PACKAGE = Path(tfforensics.__file__).parent
 PUBLIC = {

@@ -115,6 +115,7 @@ def test_the_statistics_of_known_cases():
     assert list(rate("a", [0] * 100).values()) == pytest.approx([0, 0, 3.62], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_simulated_run_recovers_the_simulator_and_resumes(tmp_path, monkeypatch):
     tiny = replace(running.QUICK, cameras=2, testing=1, training=3, queries=2, scenes=4)
     monkeypatch.setattr(running, "QUICK", tiny)
@@ -143,6 +144,7 @@ def test_a_simulated_run_recovers_the_simulator_and_resumes(tmp_path, monkeypatc
     ]
 
 
+@pytest.mark.slow
 def test_a_run_on_photos_says_so_and_skips_what_they_cannot_show(lab, tmp_path):
     names = {"a": "=1+1 $x^$ <b>", "b": "b"}
     rows = [
@@ -160,6 +162,7 @@ def test_a_run_on_photos_says_so_and_skips_what_they_cannot_show(lab, tmp_path):
         running.evaluate_all(chosen, data, out, quick=True, seed=1)
 
 
+@pytest.mark.slow
 def test_the_literal_reconstruction_calls_every_photo_aberrated(tmp_path):
     (tmp_path / "data" / "lens" / "scenes").mkdir(parents=True)
     for seed in range(8):

@@ -103,7 +103,7 @@ def test_a_twin_as_control_lets_a_match_count_for_more(lab, library):
     tfforensics.remove_camera("b", library=library)
     [alone] = tfforensics.identify(lab.queries("a")[0], library=library)
     assert both.log10_lr > alone.log10_lr >= 2 > 0 > stranger.log10_lr
-    assert "a took the photo, rather than that another camera did" in alone.support
+    assert "a took the photo, rather than that another camera took it" in alone.support
     assert "no second camera of the same model" in alone.support
     [tiny] = tfforensics.identify(np.zeros((20, 20), "B"), library=library)
     assert tiny.log10_lr is None
@@ -196,6 +196,7 @@ def test_two_folders_are_compared(lab, cli, tmp_path):
         tfforensics.compare(flats, tmp_path / "none.jpg")
 
 
+@pytest.mark.slow
 def test_enroll_foretells_what_ordinary_photos_and_their_copies_score(tmp_path):
     camera = SimulatedCamera(CameraModel(shape=(1536, 2048), prnu=0.006))
     [summary] = tfforensics.enroll("a", shots(camera, range(6)), library=tmp_path).fingerprints

@@ -11,6 +11,8 @@ import tfforensics
 from tfforensics.case import example
 from tfforensics.cli import app
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_example_agrees_with_its_truth_and_keeps_its_photos(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -76,6 +76,7 @@ def test_auto_asks_the_network_only_where_evidence_is_faint(lab):
     assert results[2].threshold > once.threshold  # it was looked at twice
 
 
+@pytest.mark.slow
 def test_a_second_look_never_dismisses_a_trace(lab, monkeypatch):
     photo = tfforensics.open_photo(lab.queries("c")[0]).luma()
     pattern = Library(lab.library).array(
@@ -194,6 +195,7 @@ def test_the_loss_is_the_correlation_in_units_of_chance():
     assert -np.mean(separation_loss(targets, 7 * noise)) == pytest.approx(due, rel=0.07)
 
 
+@pytest.mark.slow
 def test_the_recipe_trains_an_extractor(lab, tmp_path):
     shutil.copytree(lab.folder / "a" / "flat", tmp_path / "data" / "a")
     trained = tfforensics.train("extractor", tmp_path / "data", out=tmp_path, epochs=2, steps=4)

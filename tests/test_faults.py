@@ -95,6 +95,7 @@ def test_bad_files_stop_no_others(call, hostile, lab, library, tmp_path):
     assert found[ODD].get("camera", "a") in ("a", "new")
 
 
+@pytest.mark.slow
 def test_bad_files_stop_no_training(hostile, lab, tmp_path):
     shutil.copytree(lab.folder / "b" / "flat", hostile.with_name("b"))
     trained = tfforensics.train("lukas", hostile.parent, out=tmp_path / "model")

@@ -108,6 +108,7 @@ def test_two_like_edits_far_apart_are_two_regions(locate):
     assert sorted((each.x // 600, each.width < 300) for each in found.regions) == [(0, 1), (1, 1)]
 
 
+@pytest.mark.slow
 def test_the_stated_size_is_found_nine_times_in_ten(locate):
     side, random = locate(pasted(20)).smallest_region, np.random.default_rng(0)
     places = random.integers(0, (SHAPE[1] - side, SHAPE[0] - side), (10, 2))

@@ -19,6 +19,8 @@ from tfforensics.prnu.wavelet import residual
 from tfforensics.serving.running import Networks, shipped
 from tfforensics.simulate import scene
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_wavelet_equals_the_kernel(seed):

@@ -40,6 +40,7 @@ def test_a_sketch_keeps_most_of_a_correlation():
     assert sigmas == pytest.approx(0.1 * np.sqrt(pattern.size * 2 / np.pi), rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_shortlist_gives_the_full_answer(crowded, lab):
     dim = [lab.cameras["a"].shoot(scene(MODEL.shape, seed) / (1 + seed)) for seed in range(4)]
     small = cv2.resize(lab.cameras["b"].shoot(flat_scene(MODEL.shape, 30)), (400, 300))

@@ -1,6 +1,7 @@
 """`lens` with the shipped networks, and with those that a user trains."""
 
 import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -128,6 +129,7 @@ def test_the_weights_are_small_and_have_cards():
     assert all(f"`{each.name}`" in card for each in WEIGHTS.glob("lens-*.keras"))
 
 
+@pytest.mark.slow
 def test_a_model_learns_a_users_masks(tmp_path):
     """The masks call dark photos distorted, which nothing else could have taught it."""
     (data := tmp_path / "data").mkdir()
@@ -157,6 +159,7 @@ def test_the_reconstruction_error_is_the_vignetting(autoencoder):
     assert verdicts(tfforensics.lens(photos[1], **options, threshold=1e6)[0])[0] == "absent"
 
 
+@pytest.mark.slow
 def test_a_trained_reconstruction_has_a_threshold_from_clean_photos(tmp_path):
     for seed in range(5):
         Image.fromarray(room(seed, (240, 320))).save(tmp_path / f"{seed}.png")
@@ -218,7 +221,7 @@ def test_the_measurement_is_held_against_the_lens_that_exif_names(tmp_path):
     def claim(percent, lens="EF-S18-55mm f/3.5-5.6 IS", focal=18):
         exif = Image.Exif()
         exif.update({271: "Canon", 272: "Canon EOS 50D"})
-        exif.get_ifd(0x8769).update({0xA434: lens, 0x920A: float(focal), 0x829D: 8.0})
+        exif.get_ifd(0x8769).update({0xA434: lens, 0x920A: Fraction(focal), 0x829D: Fraction(8)})
         Image.fromarray(through(room(3), 0, percent)).save(
             tmp_path / "a.jpg", exif=exif, quality=95
         )
@@ -244,3 +247,8 @@ def test_the_edges_of_a_captioned_border_are_no_evidence():
     )
     cv2.putText(page, "A caption", (5, len(page) - 4), cv2.FONT_HERSHEY_SIMPLEX, 3, (0, 0, 0), 6)
     assert tfforensics.lens(resave(page, 85))[0].distortion.verdict != "absent"
+
+
+def test_roads_through_a_barrel_lens_do_not_pool_to_none(real):
+    found = tfforensics.lens(real / "lens" / "barrel" / "scenes", pool=True)
+    assert found[0].pooled.distortion.verdict != "absent"

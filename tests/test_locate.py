@@ -60,6 +60,7 @@ def locate(calibrated, tmp_path):
 
 
 @pytest.mark.parametrize("published", [False, True])
+@pytest.mark.slow
 def test_iso_is_within_a_stop(published, calibrated):
     speeds = {100: 100, 200: 100, 800: 800, 1600: 800, 6400: 6400} | (
         {} if published else {400: 800, 3200: 6400}
@@ -81,6 +82,7 @@ def test_iso_is_within_a_stop(published, calibrated):
         ("bare", shot(50), "no calibration"),
     ],
 )
+@pytest.mark.slow
 def test_iso_cannot_always_tell(camera, photo, cause, calibrated):
     [result] = iso(photo, camera=camera, library=calibrated)
     assert result.inferred_iso is None
@@ -135,6 +137,7 @@ def test_two_regions_are_both_found(locate):
 
 
 @pytest.mark.parametrize(("speed", "quality"), [(100, 93), (100, 70), (800, 93), (6400, 93)])
+@pytest.mark.slow
 def test_untouched_photos_raise_no_alarm_with_only_iso_100_calibrated(speed, quality, locate):
     results = [locate(resave(shot(seed, speed), quality), camera="low") for seed in range(60, 64)]
     assert not any(result.regions for result in results)
@@ -156,6 +159,7 @@ def test_dark_clipped_and_textured_areas_are_untestable(light, locate):
 
 
 @pytest.mark.parametrize("light", [0.0003, 0.01, 2, "texture"])
+@pytest.mark.slow
 def test_a_place_that_no_reference_shows_is_not_altered(light, locate, tmp_path):
     references = [flat_scene(SHAPE, seed) for seed in range(10)]
     for seed, lit in enumerate(references):
@@ -232,6 +236,7 @@ def test_wrong_calls(options, locate):
         locate(shot(0), **options)
 
 
+@pytest.mark.slow
 def test_the_commands(cli, calibrated, tmp_path):
     library = shutil.copytree(calibrated, tmp_path / "default-library")
     for name in ("all", "low"):

@@ -15,6 +15,8 @@ from tfforensics.networks.fitting import fit
 from tfforensics.networks.inference import KerasNetwork
 from tfforensics.networks.schedule import Schedule
 
+pytestmark = pytest.mark.slow
+
 
 def quantised(random, side=32, size=16):
     """Noise whose blocks were rounded to steps of 2, or of 6."""

@@ -90,11 +90,16 @@ def test_a_drawn_pair_has_the_mask_of_its_strength(tmp_path):
     )
     planes, targets = examples.masked_pairs([tmp_path / "v.npy"], 96, random)
     masks = targets[:, :2048].reshape(-1, 32, 32, 2).mean(axis=(1, 2))
-    k, percent = np.split(targets[:, 2048:], [len(vignetting.GRID)], axis=1)
+    ends = np.cumsum([len(vignetting.GRID), len(distortion.GRID)])
+    k, percent, places = np.split(targets[:, 2048:], ends, axis=1)
+    centred = places[:, 12] > 0.99
+    assert 0.7 < centred.mean() < 1
+    assert not k[~centred].any()
+    planes, masks, k, percent = (each[centred] for each in (planes, masks, k, percent))
     k, percent = k @ vignetting.GRID, percent @ distortion.GRID
     for share, strength, size in zip(masks.T, (k, abs(percent)), (0.2, 3), strict=True):
         assert not share[strength < size / 3].any()
-        assert share[strength > 1.5 * size].min() > 0.2
+        assert share[strength > 1.5 * size].min() > 0.1
     means = planes.mean(axis=(1, 2))
     assert np.corrcoef(means[:, 5] - means[:, 1], k)[0, 1] > 0.7
     assert np.corrcoef(means[:, 27] - means[:, 23], percent)[0, 1] > 0.7

@@ -7,6 +7,8 @@ import tfforensics
 from tfforensics import PhotoError, enroll, identify, open_photo
 from tfforensics.simulate.copies import saved
 
+pytestmark = pytest.mark.slow
+
 SHAPES = {
     "orientation_3.jpg": (1200, 1800),
     "orientation_6.jpg": (1800, 1200),

@@ -119,6 +119,7 @@ def test_a_search_survives_blank_photos(level, shape, lab):
     assert result.verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_locate_and_examine_use_the_geometry(tmp_path):
     shape = (768, 1024)
     camera = SimulatedCamera(CameraModel(shape=shape, prnu=0.015))
@@ -140,6 +141,7 @@ def test_locate_and_examine_use_the_geometry(tmp_path):
     assert str(found.geometry) in (tmp_path / "case.html").read_text()
 
 
+@pytest.mark.slow
 def test_real_twins_are_told_apart_when_cropped_or_shrunk(real):
     for body in sorted((real / "full").iterdir()):
         enroll(body.name, body / "reference")

@@ -35,7 +35,7 @@ from tfforensics.serving.export import add_version
 from tfforensics.serving.repository import versions
 from tfforensics.serving.running import WEIGHTS, Networks, shipped
 
-pytestmark = pytest.mark.xdist_group("serving")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("serving")]
 SMALL = "lens-cae-reconstruction"
 PICTURE = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype("f")
 

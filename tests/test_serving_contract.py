@@ -34,7 +34,7 @@ from tfforensics.optics.vignetting import vignette
 from tfforensics.serving import MOST_IN_BATCH
 from tfforensics.serving.running import WEIGHTS, Networks, shipped
 
-pytestmark = pytest.mark.xdist_group("serving")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("serving")]
 Code = grpc.StatusCode
 MODEL = "lens-cae-reconstruction"
 PICTURE = np.random.default_rng(0).uniform(0, 255, (1, 64, 64, 3)).astype("f")

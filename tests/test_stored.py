@@ -37,6 +37,7 @@ def test_a_stored_library_opens_whole_and_grows(version, pce, stored):
     assert added.status == "added"
 
 
+@pytest.mark.slow
 def test_a_stored_model_gives_its_answer(stored):
     [result] = tfforensics.identify(PHOTO, model=stored("model-format-1"))
     distances = {score.camera: score.distance for score in result.scores}

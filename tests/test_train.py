@@ -26,6 +26,8 @@ from tfforensics.networks.preprocessing import GRID, Preprocessing
 from tfforensics.simulate import SimulatedCamera, flat_scene, scene
 from tfforensics.simulate.augmentation import is_flat, overlay_scene
 
+pytestmark = pytest.mark.slow
+
 FINE = replace(MODEL, name="Fine", jpeg_quality=98)
 COARSE = replace(MODEL, name="Coarse", jpeg_quality=88, prnu=0.02)
 
@@ -46,7 +48,7 @@ def flats(lab, tmp_path):
 
 def test_an_autoencoder_matches_only_the_very_unit(tmp_path):
     for name, model, unit in (("fine", FINE, 0), ("twin 1", COARSE, 0), ("twin 2", COARSE, 1)):
-        shoot(tmp_path / "data" / name, model, unit, range(12))
+        shoot(tmp_path / "data" / name, model, unit, range(30 * unit, 30 * unit + 12))
     trained = tfforensics.train("cae", tmp_path / "data", out=tmp_path / "m", epochs=2, steps=40)
     assert trained.confused == ()
 

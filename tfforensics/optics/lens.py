@@ -28,6 +28,10 @@ from tfforensics.serving.running import ModelUse, Networks, Remote
 _SHORTEST_LONG_SIDE = 256
 _LEAST_SHOWN = 0.9
 _MOST_ELONGATED = 3
+_ONLY_TOGETHER = (
+    "No photo shows by itself that lines are straight. Together they seem to, but so they would if "
+    "one curved thing, such as a car's bonnet, were in all of them."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -294,9 +298,11 @@ def _pooled(
 ) -> Iterator[LensAnalysis | Failure]:
     """Pool the photos of each size. Another size is another camera, mode or crop."""
     groups = defaultdict[frozenset[int], dict[str, Evidence]](dict)
+    straight = set[frozenset[int]]()
     for each in answers:
         if not isinstance(each, Failure) and each[1]:
-            groups[frozenset((each[0].width, each[0].height))][each[0].sha256] = each[1]
+            groups[size := frozenset((each[0].width, each[0].height))][each[0].sha256] = each[1]
+            straight |= {size} if each[0].distortion.verdict == "absent" else set()
     if len(groups) > 1:
         _log.warning("The photos have %d sizes, which were pooled apart.", len(groups))
     joined = {size: pooled(list(group.values())) for size, group in groups.items()}
@@ -313,5 +319,7 @@ def _pooled(
             size = frozenset((result.width, result.height))
             light = vignetting_of(joined[size].vignetting_posterior())
             bend = distortion_of(joined[size].distortion_posterior(), shape, reach)
+            if bend.verdict == "absent" and size not in straight:
+                bend = replace(bend, verdict="inconclusive", code="unclear", reason=_ONLY_TOGETHER)
             result = replace(result, pooled=PooledLens(len(groups[size]), light, bend))
         yield result
