@@ -220,3 +220,10 @@ def test_the_first_page_hides_no_clash_caution_examiner_or_unfinished_run(lab, l
         "1 of their 2 files",
     ):
         assert fact in first
+
+
+def test_a_long_report_is_set_in_parts_whose_pages_run_on(five, tmp_path, monkeypatch):
+    monkeypatch.setattr("tfforensics.case.report.pdf._AT_ONCE", 20)
+    texts = pages(written(five[0], tmp_path / "a.pdf"))
+    assert [each.split()[-1] for each in texts] == [str(n + 1) for n in range(len(texts))]
+    assert all(f"Exhibit {number}:" in "".join(texts) for number in range(1, 6))

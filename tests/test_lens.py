@@ -1,13 +1,13 @@
 """`lens` with the shipped networks, and with those that a user trains."""
 
 import shutil
-from fractions import Fraction
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.TiffImagePlugin import IFDRational
 from rooms import forest, room
 
 import tfforensics
@@ -221,7 +221,9 @@ def test_the_measurement_is_held_against_the_lens_that_exif_names(tmp_path):
     def claim(percent, lens="EF-S18-55mm f/3.5-5.6 IS", focal=18):
         exif = Image.Exif()
         exif.update({271: "Canon", 272: "Canon EOS 50D"})
-        exif.get_ifd(0x8769).update({0xA434: lens, 0x920A: Fraction(focal), 0x829D: Fraction(8)})
+        exif.get_ifd(0x8769).update(
+            {0xA434: lens, 0x920A: IFDRational(focal), 0x829D: IFDRational(8)}
+        )
         Image.fromarray(through(room(3), 0, percent)).save(
             tmp_path / "a.jpg", exif=exif, quality=95
         )

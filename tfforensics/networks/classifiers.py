@@ -9,6 +9,7 @@ from tfforensics.networks.card import PAIRWISE, ClassifierMethod, Head
 from tfforensics.networks.fitting import Task
 
 _KL_WEIGHT = 1e-3
+_OWN_BLOCK = 0.1  # the weight of a block's spectrum, beside the mean of its patch
 # label smoothing: without it, a few confident errors dominate the validation loss and stop training
 # too soon
 _SMOOTHING = 0.1
@@ -28,7 +29,11 @@ def classifier(
         return Task(model, loss, [keras.metrics.BinaryAccuracy("accuracy", threshold=1e-9)])
     residual = keras.Input((None, None, 3), name="residual")
     spectrum = BlockSpectrum(name="spectrum")(residual)
-    standard = layers.BatchNormalization(momentum=0.9, center=False, scale=False)(spectrum)
+    steadied = spectrum
+    if method != "kirchner":  # one block says little, and an encoder's max-pools cannot form a mean
+        mean = layers.GlobalAveragePooling2D(keepdims=True, name="patch")(spectrum)
+        steadied = mean + _OWN_BLOCK * spectrum
+    standard = layers.BatchNormalization(momentum=0.9, center=False, scale=False)(steadied)
     channels = spectrum.shape[-1]
     if method == "kirchner":
         logits = baselines.kirchner(channels, cameras)(standard)

@@ -22,6 +22,7 @@ DISPLACEMENT = 16
 
 _CELLS = 16  # a side
 _RADIUS = 5
+_BAND = 26_000_000  # pixels
 _ALLOWED = 1.5  # the thresholds allow for this much variance inflation on a shared JPEG grid
 _NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
 
@@ -106,14 +107,24 @@ class Probe:
         return score(0), score(2)
 
     def surface(self, pattern: Floats, radius: int, *, upside_down: bool) -> Floats:
-        """Return the cross-correlation at shifts up to `radius`, over its RMS at all shifts."""
-        spectrum = spectrum_of(turned(self.signal, 2 * upside_down))
-        np.conjugate(spectrum, out=spectrum)
-        spectrum *= spectrum_of(pattern)
-        parts, near = spectrum.view(np.float32), np.arange(radius, -radius - 1, -1)
-        spread = np.sqrt(2 * inner(parts, parts)) / pattern.size
-        rows = scipy.fft.ifft(spectrum, axis=0, overwrite_x=True, workers=spare_cores())[near]
-        return np.asarray(scipy.fft.irfft(rows, pattern.shape[1])[:, near] / (spread + 1e-30))
+        """Return the cross-correlation at shifts up to `radius`, over its RMS at all shifts.
+
+        A large frame is summed from bands, so that its whole spectrum is never in memory.
+        """
+        signal = self.signal[::-1, ::-1] if upside_down else self.signal
+        count, near = -(-signal.size // _BAND), np.arange(radius, -radius - 1, -1)
+        total, variance = np.zeros((len(near), len(near)), np.float32), 1e-60
+        for ours, theirs in zip(
+            *(np.array_split(e, count) for e in (signal, pattern)), strict=True
+        ):
+            spectrum = spectrum_of(ours)
+            np.conjugate(spectrum, out=spectrum)
+            spectrum *= spectrum_of(theirs)
+            parts = spectrum.view(np.float32)
+            variance += 2 * inner(parts, parts)
+            rows = scipy.fft.ifft(spectrum, axis=0, overwrite_x=True, workers=spare_cores())[near]
+            total += scipy.fft.irfft(rows, theirs.shape[1])[:, near] * theirs.size
+        return total / np.float32(np.sqrt(variance))
 
 
 def power_spectrum(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from tfforensics.arrays import Floats, Mask
+from tfforensics.arrays import Floats, Mask, Pixels
 from tfforensics.forgery.areas import islands
 from tfforensics.forgery.blind.budget import strength_of
 from tfforensics.forgery.blind.picture import Picture, cell_means
@@ -21,12 +21,11 @@ _FLOOR = 0.15  # about what rounding adds to the variance
 _TOO_LITTLE = 1.0  # doublings of the variance
 _USUAL_SHARE = 0.1  # of the frame
 _RING = 5  # cells
+_STRIP = 64 * CELL  # rows
 
 
 def by_noise(picture: Picture) -> Detection:
-    cross = np.array([(0, 1, 0), (1, -4, 1), (0, 1, 0)], np.float32) / 20**0.5
-    fine = cv2.filter2D(picture.luma, cv2.CV_32F, cross)
-    variance = cell_means(np.square(fine, out=fine)) + np.float32(_FLOOR)
+    variance = _fine_variance(picture.luma) + np.float32(_FLOOR)
     usable = picture.usable & picture.unclipped
     due = expected_variance(picture.level, variance, usable)
     deficit = cv2.medianBlur(np.where(usable, np.log2(due / variance), np.float32(0)), 5)
@@ -47,6 +46,15 @@ def by_noise(picture: Picture) -> Detection:
             pixels = area.enlarged(CELL, picture.shape)
             suspects.append(Suspect("noise", pixels, strength_of("noise", score)))
     return Detection(tuple(suspects), usable, expit(2 * (deficit - 1.5 * _TOO_LITTLE)))
+
+
+def _fine_variance(luma: Pixels) -> Floats:
+    cross, strips = np.array([(0, 1, 0), (1, -4, 1), (0, 1, 0)], np.float32) / 20**0.5, []
+    for top in range(0, len(luma), _STRIP):
+        above = min(top, 1)
+        fine = cv2.filter2D(luma[top - above : top + _STRIP + 1], cv2.CV_32F, cross)
+        strips.append(cell_means(np.square(fine[above : above + _STRIP])))
+    return np.vstack(strips)
 
 
 def expected_variance(level: Floats, variance: Floats, usable: Mask) -> Floats:

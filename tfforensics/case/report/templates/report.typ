@@ -11,7 +11,8 @@
 #set block(spacing: 0.8em)
 #set page(paper: "a4", margin: (x: 18mm, top: 16mm, bottom: 20mm), footer: context {
   set text(7pt, fill: soft)
-  grid(columns: (1fr, auto), report.title, counter(page).display("1 of 1", both: true))
+  let last = if report.alone [ of #counter(page).final().first()]
+  grid(columns: (1fr, auto), report.title, [#(report.before + here().page())#last])
 })
 #show heading.where(level: 1): set text(19pt)
 #show heading.where(level: 2): set text(12pt)
@@ -89,6 +90,8 @@
 }
 
 // The first page is for a reader with no training, and has larger type.
-#let rest = report.blocks.position(each => each.at("new_page", default: false))
-#text(9.7pt, report.blocks.slice(0, rest).map(draw).join())
+#let rest = if report.before > 0 { 0 } else {
+  report.blocks.position(each => each.at("new_page", default: false))
+}
+#if rest > 0 { text(9.7pt, report.blocks.slice(0, rest).map(draw).join()) }
 #for each in report.blocks.slice(rest) { draw(each) }
