@@ -91,14 +91,13 @@ def confusion_tables(study: Study) -> Results:
 
 
 def at_defaults(study: Study) -> Results:
-    """Measure on the held-out scenes, and on those of ``lens/other-scenes`` if there are any."""
-    sets = {"lens-defaults": scenes(study)}
-    for folder in study.beside("lens/other-scenes", required=False):
-        sets["lens-other-scenes"] = [_scene(each) for each in map(open_photo, find_photos(folder))]
-    for name, photos in sets.items():
-        kinds = "vignetting", "distortion"
-        rows = [{"aberration": k} | row for k in kinds for row in _confusion(study, photos, k)]
-        yield Result(name, "lens, at its defaults", pd.DataFrame(rows), "", "aberrations", True)
+    rows = [
+        {"aberration": kind} | row
+        for kind in ("vignetting", "distortion")
+        for row in _confusion(study, scenes(study), kind)
+    ]
+    title = "lens, at its defaults"
+    yield Result("lens-defaults", title, pd.DataFrame(rows), "", "aberrations", True)
 
 
 def _confusion(study: Study, photos: list[Pixels], kind: str, **options: Any) -> Iterator[Row]:

@@ -119,4 +119,5 @@ def _theme() -> gr.themes.Base:
         for name, each in colours.items()
     }
     colours |= {"color_accent": "#0b5cad", "button_primary_background_fill": "#0b5cad"}
+    colours |= {"checkbox_border_color": "#57606a", "checkbox_border_color_dark": "#a5b0bb"}
     return theme.set(**colours, button_primary_background_fill_dark="#0b5cad")

@@ -78,8 +78,11 @@ def _examine_tab(controls: Controls, app: gr.Blocks) -> None:
         search = gr.Checkbox(
             label="Search through crops off the centre (some seconds for each camera)",
             container=False,
+            min_width=280,
         )
-        gps = gr.Checkbox(label="Include the GPS position that a file holds", container=False)
+        gps = gr.Checkbox(
+            label="Include the GPS position that a file holds", container=False, min_width=280
+        )
     controls.on(photos.upload, "case", casework.examine, [photos, search, gps], cleared=[photos])
     controls.on(search.input, "case", casework.search_where_advised, [search, gps])
     controls.panel("case-jobs")

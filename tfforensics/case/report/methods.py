@@ -21,7 +21,7 @@ _UNTOUCHED = _TABLES["untouched"]["all, as saved, no camera"]
 _KNOWN = _TABLES["untouched"]["all, as saved, camera enrolled"]
 _ORIGINALS, _SAVED = (_TABLES["history"][n] for n in ("all originals", "all saved again"))
 _SPEEDS, _CHART = _TABLES["iso"]["default"], _TABLES["iso-chart"]["every third"]
-_DARK, _OTHER = (_TABLES[n]["vignetting, all"] for n in ("lens-defaults", "lens-other-scenes"))
+_DARK = _TABLES["lens-defaults"]["vignetting, all"]
 _BENT = _TABLES["lens-defaults"]["distortion, with straight edges"]
 _FALSE = "clean called present %"
 
@@ -113,7 +113,7 @@ NOTES = (
         "With simulated aberrations in real scenes, and inconclusive as half right: "
         f"{_DARK['right %']:.1f}% of {_DARK['photos']} for vignetting, and {_BENT['right %']:.1f}% "
         f"of the {_BENT['photos']} with straight edges for distortion. Of untouched photos, "
-        f"{_DARK[_FALSE]:.2g}% were called vignetted ({_OTHER[_FALSE]:.2g}% in other collections), "
+        f"{_DARK[_FALSE]:.2g}% were called vignetted, "
         f"and {_BENT[_FALSE]:.2g}% of those with straight edges distorted.",
         "A lens finding identifies no camera, and is no sign of forgery. It cannot tell a lens "
         "from the same effect added by an editor, nor see what the camera has corrected. A crop "
