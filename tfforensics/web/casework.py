@@ -182,7 +182,7 @@ def _shown(own: Workspace) -> Exhibit:
 
 def _use(own: Workspace, case: CaseFile) -> None:
     own.show(None)
-    own.case, own.listing = case, Listing()
+    own.case, own.listing, own.decoded = case, Listing(), {}
     for job in own.jobs.all:
         if job.panel == _PANEL:
             own.jobs.dismiss(job.number)

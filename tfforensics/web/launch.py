@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -64,6 +65,7 @@ def launch(
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, direct))
     with uploads_folder() as uploads:
         os.environ["GRADIO_TEMP_DIR"] = str(uploads)
+        tempfile.tempdir = str(uploads.parent)  # so that what a kill leaves is deleted with it
         workspaces = Workspaces(settings)
         app = build(workspaces)
         guard = Middleware(Guard, uploads, is_loopback(host), token, workspaces.download)
@@ -113,11 +115,10 @@ def _theme() -> gr.themes.Base:
     theme = gr.themes.Default(
         primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
     )
-    colours = {"body_text_color_subdued": "#57606a", "body_text_color_subdued_dark": "#a5b0bb"}
-    colours |= {
-        name.replace("body_text_color_subdued", "input_placeholder_color"): each
-        for name, each in colours.items()
-    }
-    colours |= {"color_accent": "#0b5cad", "button_primary_background_fill": "#0b5cad"}
-    colours |= {"checkbox_border_color": "#57606a", "checkbox_border_color_dark": "#a5b0bb"}
-    return theme.set(**colours, button_primary_background_fill_dark="#0b5cad")
+    soft = "body_text_color_subdued", "input_placeholder_color", "checkbox_border_color"
+    blue = "color_accent", "button_primary_background_fill", "button_primary_background_fill_dark"
+    return theme.set(
+        **dict.fromkeys(soft, "#57606a"),
+        **{f"{name}_dark": "#a5b0bb" for name in soft},
+        **dict.fromkeys(blue, "#0b5cad"),
+    )

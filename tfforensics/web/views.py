@@ -1,7 +1,7 @@
 """The panels of the page, as HTML. Every value is escaped, and every picture is inside it."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,13 @@ import cv2
 import jinja2
 
 import tfforensics
-from tfforensics.arrays import Pixels, oriented
+from tfforensics.arrays import oriented
 from tfforensics.batches.outputs import encoded
 from tfforensics.case.casefile import CaseFile, Exhibit
 from tfforensics.case.entries import Statement
 from tfforensics.case.report import evidence, opening, pages
 from tfforensics.case.report.blocks import Text
 from tfforensics.case.report.wording import SCORE, SIMULATED, plainly
-from tfforensics.case.storage import Storage
 from tfforensics.errors import ForensicsError
 from tfforensics.library import Library
 from tfforensics.library.catalogue import summarise_camera
@@ -78,17 +77,15 @@ def tile(own: Workspace, asked: dict[str, Any]) -> str:
     )
     case = own.case
     finding, step = case.exhibit(number).latest, max(1, step)
-    part = _pixels(case.storage, finding.exhibit or "")[y : y + height : step, x : x + width : step]
+    name, decoded = finding.exhibit or "", own.decoded
+    if name not in decoded:
+        photo = tfforensics.open_photo(Held(Path(name), name, partial(case.get, name)))
+        own.decoded = decoded = {name: oriented(photo.rgb(), photo.metadata.orientation)}
+    part = decoded[name][y : y + height : step, x : x + width : step]
     if not part.size:
         return ""
     content = encoded(cv2.convertScaleAbs(part[:_MOST_TILE, :_MOST_TILE]), ".png")
     return _drawn("tile", content=content, x=x, y=y, step=step, sha256=finding.sha256)
-
-
-@lru_cache(1)
-def _pixels(storage: Storage, name: str) -> Pixels:
-    photo = tfforensics.open_photo(Held(Path(name), name, partial(CaseFile(storage).get, name)))
-    return oriented(photo.rgb(), photo.metadata.orientation)
 
 
 def _drawn(macro: str, **values: Any) -> str:

@@ -11,6 +11,7 @@ from typing import IO
 
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
+from tfforensics.arrays import Pixels
 from tfforensics.case.casefile import CaseFile
 from tfforensics.library import LibraryPath
 from tfforensics.photos import Held
@@ -47,7 +48,8 @@ class Workspace:
     """`shown` is the exhibit on view, and `awaited` marks the upload whose first photo will be.
 
     `choices` counts how often that was set. `camera` is the one whose references are listed.
-    `enrolled` are the last enrolment's photos, and `groups` those of the last sorting.
+    `enrolled` are the last enrolment's photos, and `groups` those of the sortings. `decoded`
+    holds the pixels of the photo that was last zoomed into.
     """
 
     settings: Settings
@@ -62,6 +64,7 @@ class Workspace:
     enrolled: dict[str, Held] = field(default_factory=dict)
     groups: dict[int, Sequence[Held]] = field(default_factory=dict)
     reports: dict[str, tuple[str, IO[bytes]]] = field(default_factory=dict)
+    decoded: dict[str, Pixels] = field(default_factory=dict)
     seen: float = field(default_factory=time.monotonic)
 
     def show(self, exhibit: int | None, awaited: object | None = None) -> None:
