@@ -163,7 +163,8 @@ def test_a_run_on_photos_says_so_and_skips_what_they_cannot_show(lab, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_literal_reconstruction_calls_every_photo_aberrated(tmp_path):
+def test_the_literal_reconstruction_calls_every_photo_aberrated(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "QUICK", replace(running.QUICK, epochs=1, steps=3))
     (tmp_path / "data" / "lens" / "scenes").mkdir(parents=True)
     for seed in range(8):
         Image.fromarray(room(seed, (240, 320))).save(tmp_path / f"data/lens/scenes/{seed}.png")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfforensics._runtime.parallel import PIXELS_AT_ONCE
-from tfforensics.arrays import Floats, size_text
+from tfforensics.arrays import Floats, Pixels, size_text
 from tfforensics.batches.batch import Progress, Step
 from tfforensics.batches.workers import Workers
 from tfforensics.clustering.crops import CropCache, ResidualCrop
@@ -49,7 +49,8 @@ def compared(
         if rows == columns:
             norms[rows] = np.sqrt(block[0, 0].diagonal()) + np.float32(1e-9)
         block[0] /= np.outer(norms[rows], norms[columns])
-        for whole, part in zip((correlation, agreement), block, strict=True):
+        wholes: list[Pixels] = [correlation, agreement]
+        for whole, part in zip(wholes, block, strict=True):
             whole[:, columns, rows] = part[-np.arange(turns)].swapaxes(1, 2)
             whole[:, rows, columns] = part
     return correlation, agreement

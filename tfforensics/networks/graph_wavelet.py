@@ -13,8 +13,9 @@ from tfforensics.prnu.wavelet import LEVELS
 
 _DB4 = pywt.Wavelet("db4")
 _TAPS = np.array([_DB4.rec_lo, _DB4.rec_hi], np.float32)
-# (row, column, 1, band), with the approximation first
-_BANK = np.einsum("ai,bj->ijab", _TAPS, _TAPS).reshape(8, 8, 1, 4)
+# TensorFlow is slow at strided and transposed convolutions of one channel, so each 2x2 cell of
+# pixels is four channels. This is (row, column, place in the cell, band), approximation first.
+_BANK = np.einsum("aip,bjq->ijpqab", *[_TAPS.reshape(2, 4, 2)] * 2).reshape(4, 4, 4, 4)
 _OVERHANG = 6  # of the filters, before the first pixel
 _WINDOWS = (3, 5, 7, 9)
 
@@ -24,12 +25,12 @@ def residual(planes: Any, sigma: float, levels: int = LEVELS) -> Any:
     height, width = tf.shape(planes)[1], tf.shape(planes)[2]
     padded = mirrored(planes, 1, -_OVERHANG, (height + 7) // 2 * 2)
     padded = mirrored(padded, 2, -_OVERHANG, (width + 7) // 2 * 2)[..., None]
-    bands = tf.nn.conv2d(padded, _BANK, 2, "VALID")
+    bands = tf.nn.conv2d(tf.nn.space_to_depth(padded, 2), _BANK, 1, "VALID")
     coarse = bands[..., 0]
     noise = residual(coarse, sigma, levels - 1) if levels > 1 else tf.zeros_like(coarse)
     kept = tf.concat([noise[..., None], _shrunk(bands[..., 1:], sigma)], axis=-1)
-    whole = tf.nn.conv2d_transpose(kept, _BANK, tf.shape(padded), 2, "VALID")
-    return whole[:, _OVERHANG : _OVERHANG + height, _OVERHANG : _OVERHANG + width, 0]
+    cells = tf.nn.conv2d(kept, _BANK[::-1, ::-1].swapaxes(2, 3), 1, "VALID")
+    return tf.nn.depth_to_space(cells, 2)[:, :height, :width, 0]
 
 
 def mirrored(values: Any, axis: int, start: Any, stop: Any) -> Any:

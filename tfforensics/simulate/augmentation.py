@@ -5,6 +5,7 @@ augmented copy keeps the camera's noise and JPEG tables, and has the content of 
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from tfforensics.photos.compression import Compression
 from tfforensics.simulate.scenes import GAMMA, scene
 
 _TILE = 256
+_SCENES = 96  # that are simulated, and then turned, mirrored and recoloured
 _FLAT = 2.0  # grey levels of detail between 4 and 32 px
 
 
@@ -52,8 +54,17 @@ def _content(donors: Sequence[Pixels], random: np.random.Generator) -> Floats:
         top, left = (random.integers(length - side + 1) for length in donor.shape[:2])
         large = donor[top : top + side, left : left + side, random.permutation(3)]
     else:
-        side = int(_TILE * 2 ** random.uniform(0, 1.5))
-        large = 255 * scene((side, side), int(random.integers(2**31))).clip(0, 1) ** (1 / GAMMA)
-    tile = cv2.resize(large.astype(np.float32), (_TILE, _TILE), interpolation=cv2.INTER_AREA)
+        turned = np.rot90(_simulated(int(random.integers(_SCENES))), random.integers(4))
+        large = turned[:: random.choice([-1, 1]), :, random.permutation(3)]
+    tile = cv2.resize(
+        large.astype(np.float32, order="C"), (_TILE, _TILE), interpolation=cv2.INTER_AREA
+    )
     sharpening = random.uniform(0, 1.5) * (tile - cv2.GaussianBlur(tile, (0, 0), 1.2))
     return np.asarray(tile + sharpening, np.float32)
+
+
+@cache
+def _simulated(seed: int) -> Pixels:
+    side = int(_TILE * 2 ** (1.5 * seed / _SCENES))
+    large = 255 * scene((side, side), seed).clip(0, 1) ** (1 / GAMMA)
+    return cv2.resize(large, (_TILE, _TILE), interpolation=cv2.INTER_AREA).astype(np.float16)
