@@ -21,6 +21,8 @@ from tfforensics.serving import local
 from tfforensics.serving.conversion import convert
 from tfforensics.serving.running import WEIGHTS, shipped
 
+pytestmark = pytest.mark.slow
+
 OLD_MODEL = Path(__file__).parent / "data" / "model-format-1"
 
 
@@ -89,8 +91,6 @@ def test_a_damaged_model_is_named(tmp_path):
 def test_no_analysis_loads_tensorflow_or_prints(lab, library, tmp_path):
     script = """
 import sys, tfforensics as t
-
-pytestmark = pytest.mark.slow
 photo, other, library, out, model = sys.argv[1:]
 t.enroll("new", other, library=library, extractor="learned")
 t.calibrate("a", photo, library=library)
