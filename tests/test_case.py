@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ import tfforensics
 from tfforensics.arrays import oriented, oriented_box
 from tfforensics.case.casefile import CaseFile
 from tfforensics.case.entries import Finding
+from tfforensics.case.storage import Folder
 from tfforensics.simulate.forgeries import forge
 
 pytestmark = pytest.mark.xdist_group("case")
@@ -227,3 +228,18 @@ def test_a_long_report_is_set_in_parts_whose_pages_run_on(five, tmp_path, monkey
     texts = pages(written(five[0], tmp_path / "a.pdf"))
     assert [each.split()[-1] for each in texts] == [str(n + 1) for n in range(len(texts))]
     assert all(f"Exhibit {number}:" in "".join(texts) for number in range(1, 6))
+
+
+def test_a_file_that_is_stored_while_the_case_is_being_kept_goes_with_it(tmp_path):
+    case, late = CaseFile.unkept(), []
+
+    class Slow(Folder):
+        def write(self, name, content):
+            if not late:
+                late.append(pool.submit(case.put, "exhibits", b"late", ".jpg"))
+                wait(late, timeout=0.2)
+            super().write(name, content)
+
+    with ThreadPoolExecutor(1) as pool:
+        case.move_to(Slow(tmp_path / "kept"))
+        assert case.get(late[0].result()) == b"late"

@@ -128,8 +128,9 @@ class CaseFile:
     def put(self, part: str, content: bytes, suffix: str) -> str:
         """Store a file under its hash, and return its name. One that is there is never replaced."""
         name = f"{part}/{_hash(content)}{suffix}"
-        if self.storage.read(name) is None:
-            self.storage.write(name, content)
+        with self._lock:  # or a case that is being moved would leave this file behind
+            if self.storage.read(name) is None:
+                self.storage.write(name, content)
         return name
 
     def get(self, name: str) -> bytes:
