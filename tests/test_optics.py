@@ -99,7 +99,7 @@ def test_a_drawn_pair_has_the_mask_of_its_strength(tmp_path):
     k, percent = k @ vignetting.GRID, percent @ distortion.GRID
     for share, strength, size in zip(masks.T, (k, abs(percent)), (0.2, 3), strict=True):
         assert not share[strength < size / 3].any()
-        assert share[strength > 1.5 * size].min() > 0.1
+        assert share[strength > 1.5 * size].min() > 0.2
     means = planes.mean(axis=(1, 2))
     assert np.corrcoef(means[:, 5] - means[:, 1], k)[0, 1] > 0.7
     assert np.corrcoef(means[:, 27] - means[:, 23], percent)[0, 1] > 0.7

@@ -4,7 +4,6 @@ A change writes its files, then its entry, then the head, each in one step. So a
 at any moment leaves every finished entry whole, and readers need no lock.
 """
 
-import hashlib
 import io
 import json
 import os
@@ -23,6 +22,7 @@ from tfforensics._runtime.files import PARTIAL
 from tfforensics.case.entries import FORMAT, Entry, Finding, Head, Label, Note, Particulars, Run
 from tfforensics.case.storage import Folder, Scratch, Storage
 from tfforensics.errors import CaseError, UsageError
+from tfforensics.networks.archive import file_hash
 from tfforensics.photos.finding import CASE_HEAD
 
 MOST_ENTRIES = 50_000
@@ -96,7 +96,7 @@ class CaseFile:
                     raise ChangedCaseError(
                         f"{name} does not follow from {before}, so one has changed"
                     )
-                self._take(entry, _hash(content))
+                self._take(entry, file_hash(content))
             if head.entries > len(self.entries):
                 raise ChangedCaseError(f"{name} is missing")
             if head.entries < 0 or head.seal != ["", *self.hashes][head.entries]:
@@ -127,7 +127,7 @@ class CaseFile:
 
     def put(self, part: str, content: bytes, suffix: str) -> str:
         """Store a file under its hash, and return its name. One that is there is never replaced."""
-        name = f"{part}/{_hash(content)}{suffix}"
+        name = f"{part}/{file_hash(content)}{suffix}"
         with self._lock:  # or a case that is being moved would leave this file behind
             if self.storage.read(name) is None:
                 self.storage.write(name, content)
@@ -135,7 +135,7 @@ class CaseFile:
 
     def get(self, name: str) -> bytes:
         content = self.storage.read(name)
-        if content is None or _hash(content) != Path(name).stem:
+        if content is None or file_hash(content) != Path(name).stem:
             raise ChangedCaseError(f"{name} {'is missing' if content is None else 'has changed'}")
         return content
 
@@ -250,10 +250,6 @@ def entry_name(number: int) -> str:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _is_unused(folder: Path) -> bool:

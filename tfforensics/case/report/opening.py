@@ -61,11 +61,12 @@ def _camera_names(case: CaseFile) -> dict[int, str]:
             record = load(exhibit.latest.cameras[0], CameraRecord)
             marks = {digest for _, digest in record.references}
             marks |= {each.sha256 for each in record.summary.fingerprints}
-            if not any(marks & each for each in units[name]):
-                units[name].append(set())
-            unit = next((i for i, each in enumerate(units[name]) if marks & each), -1)
-            units[name][unit] |= marks
-            matched[exhibit.number] = name, unit % len(units[name]) + 1
+            known = units[name]
+            unit = next((i for i, each in enumerate(known) if marks & each), len(known))
+            if unit == len(known):
+                known.append(set())
+            known[unit] |= marks
+            matched[exhibit.number] = name, unit + 1
     return {
         number: name + f" (camera {unit} of that name)" * (len(units[name]) > 1)
         for number, (name, unit) in matched.items()

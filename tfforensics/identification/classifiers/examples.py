@@ -19,9 +19,8 @@ from tfforensics.simulate.augmentation import overlay_scene
 
 _VALIDATION_SHARE = 0.2
 _AUGMENTED_COPIES = 3
-_CHANCE = (
-    1.25  # the spread of a stranger's correlation, since a residual's pixels are not independent
-)
+# The spread of a stranger's correlation, since a residual's pixels are not independent.
+_CHANCE = 1.25
 
 
 @dataclass(frozen=True)

@@ -140,9 +140,8 @@ def _train(
     prepared = prepare(splits, steps, cache, progress)
     if pairwise:
         prepared = with_patterns(prepared, cache, cleaned=method == "mandelli")
-    if (
-        patterned := method in ("cae", "vae") and joint
-    ):  # the paper's schedule has the paper's model
+    patterned = method in ("cae", "vae") and joint  # the paper's schedule has the paper's model
+    if patterned:
         prepared = with_sensor_patterns(prepared)
     sample = paired_patches if pairwise else labelled_patches
     model, history = fit(
