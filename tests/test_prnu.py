@@ -47,7 +47,7 @@ def test_pce_equals_the_definition_either_way_up(height, width, seed, strength, 
     pattern = noise((height, width), seed)
     pattern += np.roll(pattern, 1, axis=1)  # neighbours correlate, as after colour interpolation
     signal = noise((height, width), seed + 1) + np.float32(strength) * pattern
-    score = Probe(turned(signal, turn)).correlate(Pattern.of(pattern))[turn // 2]
+    score = Probe(turned(signal, turn)).correlate(Pattern(pattern))[turn // 2]
     assert score.pce == pytest.approx(oracle.pce(signal, pattern), rel=0.1, abs=1e-3)
 
 
@@ -66,7 +66,7 @@ def test_chance_scores_stay_small_when_both_are_lit_in_one_corner():
     lit[:24, :24] = 1
     pairs = [(lit * noise(lit.shape, 2 * i), lit * noise(lit.shape, 2 * i + 1)) for i in range(100)]
     assert max(oracle.pce(*pair) for pair in pairs) > 60
-    assert max(Probe(a).correlate(Pattern.of(k))[0].pce for a, k in pairs) < 15
+    assert max(Probe(a).correlate(Pattern(k))[0].pce for a, k in pairs) < 15
 
 
 def test_a_planted_fingerprint_is_recovered_without_shared_artefacts():

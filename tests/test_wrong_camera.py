@@ -271,7 +271,7 @@ def test_faint_upright_references_of_a_large_oblong_frame_enrol():
         weigh,
         lambda a, b: Sums.zeros(a.shape).add(b, b),
         lambda a, b: Sums.zeros(a.shape).estimate_without(b, b),
-        lambda a, b: Probe(a).correlate(Pattern.of(b)),
+        lambda a, b: Probe(a).correlate(Pattern(b)),
         lambda a, b: Agreement.of(a, a, b),
     ],
 )

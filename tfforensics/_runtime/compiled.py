@@ -1,10 +1,32 @@
 """The one set of Numba options that every compiled loop uses, and the check that guards them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
+
+_OPTIONS: dict[str, Any] = {
+    "fastmath": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
+
+class _Cache(FunctionCache):
+    """Loads compiled code without first setting up Numba's compiler, which takes 0.25 s.
+
+    Numba has no option for that. So this uses its internals, and setup.cfg pins its release.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -14,11 +36,10 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     """
     if numba.config.BOUNDSCHECK:  # Numba's cache does not tell checked code from unchecked
         function.__qualname__ += "_checked"
-    options: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # neither the installation nor the user's cache can be written to
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the installation nor the user's cache can be written to
+        compiled._cache = _Cache(function)
+    return cast(F, compiled)
 
 
 def require_shape(shape: tuple[int, ...], *arrays: NDArray[Any], least: int = 0) -> None:

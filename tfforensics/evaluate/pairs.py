@@ -163,7 +163,7 @@ class _TiledCamera:
         self.barred = bool(camera.gallery.doubt(stored, self.record))
         values = camera.gallery.library.array(stored, self.record.values)
         boxes = tiles(self.record.shape, side)
-        self.patterns = {_corner(box): Pattern.of(values[box].copy()) for box in boxes}
+        self.patterns = {_corner(box): Pattern(values[box].copy()) for box in boxes}
 
 
 def _of_tiles(

@@ -18,7 +18,8 @@ from tfforensics.evaluate.pairs import FULL, enrolled, frame_pairs
 from tfforensics.evaluate.results import Result, Results, Row
 from tfforensics.evaluate.study import Study, middle, needed
 from tfforensics.photos import open_photo
-from tfforensics.prnu.fingerprint import Sums, query_signal, spectrum_of, weighted_residual
+from tfforensics.prnu.fingerprint import Sums, query_signal, weighted_residual
+from tfforensics.prnu.fourier import spectrum_of
 
 _SIDE = 1536
 _PEERS_SIGMA = 3  # its best setting

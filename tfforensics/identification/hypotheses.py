@@ -104,7 +104,7 @@ class Resized:
             return whole.pattern
         way = shape, geometry.x, geometry.y, geometry.width, geometry.height
         return self.transformed.get(
-            whole, way, lambda: Pattern.of(geometry.aligned(whole.pattern.values, shape))
+            whole, way, lambda: Pattern(geometry.aligned(whole.pattern.values, shape))
         )
 
     def _geometries(self, frame: Shape) -> list[Geometry]:
@@ -131,7 +131,7 @@ class Placed:
         return int(frame == self.geometry.frame)
 
     def scores(self, camera: str, fingerprint: LoadedFingerprint) -> list[Score]:
-        laid = Pattern.of(self.geometry.lay(fingerprint.pattern.values, self.residuals.photo.shape))
+        laid = Pattern(self.geometry.lay(fingerprint.pattern.values, self.residuals.photo.shape))
         found, _ = self.residuals.probe(self.extractor, None, self.geometry.picture).correlate(laid)
         return [
             _score(

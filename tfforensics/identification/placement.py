@@ -64,7 +64,7 @@ class Placement:
         return self._probe.surface(laid, radius, upside_down=self.score.photo_turn >= 2)
 
     def pce(self, values: Floats) -> float:
-        return self._probe.correlate(Pattern.of(self._lay(values)))[0].pce
+        return self._probe.correlate(Pattern(self._lay(values)))[0].pce
 
     def strongest_echo(self, values: Floats) -> float:
         """Return the highest correlation away from the peak, in standard deviations."""

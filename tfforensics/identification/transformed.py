@@ -27,9 +27,7 @@ class Transformed:
             return make()
         key = fingerprint.record.values, way
         found: T = self._kept[key] if key in self._kept else make()
-        size = (
-            found.values.nbytes + found.power.nbytes if isinstance(found, Pattern) else found.nbytes
-        )
+        size = found.values.nbytes * 3 // 2 if isinstance(found, Pattern) else found.nbytes
         with self._lock:
             if key not in self._kept and self._bytes + size <= _KEPT_BYTES:
                 self._kept[key], self._bytes = found, self._bytes + size

@@ -9,7 +9,7 @@ from tfforensics.library.extractors import weights_of
 from tfforensics.library.records import Accumulation
 from tfforensics.prnu import Extractor
 from tfforensics.prnu.fingerprint import Sums
-from tfforensics.prnu.pce import power_spectrum
+from tfforensics.prnu.fourier import power_spectrum
 
 
 def load_sums(library: Library, camera: Camera, fingerprint: Fingerprint) -> Sums:

@@ -151,7 +151,7 @@ def import_fingerprint(
     """
     from tfforensics.library.index import index_camera
     from tfforensics.prnu.fingerprint import has_shared_lines, remove_shared
-    from tfforensics.prnu.pce import power_spectrum
+    from tfforensics.prnu.fourier import power_spectrum
 
     values = read_matrix(Path(file), variable)
     shape = values.shape[:2]

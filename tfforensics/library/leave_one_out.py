@@ -47,7 +47,7 @@ class LeaveOneOut:
         )
         if len(record.references) == 1:
             estimate.fill(0)
-        loaded = LoadedFingerprint(record, Pattern.of(remove_shared(estimate)), reference)
+        loaded = LoadedFingerprint(record, Pattern(remove_shared(estimate)), reference)
         return self._reduced.setdefault(record.values, loaded)
 
     def _as_reference(

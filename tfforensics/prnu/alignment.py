@@ -11,7 +11,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.fft
+import scipy  # which loads `fft` only when it is used
 from numpy.typing import ArrayLike, NDArray
 
 from tfforensics._runtime.compiled import kernel, require_shape

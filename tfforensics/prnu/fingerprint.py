@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import scipy.fft
 
 from tfforensics._runtime.compiled import kernel, require_shape
-from tfforensics._runtime.parallel import in_strips, spare_cores
+from tfforensics._runtime.parallel import in_strips
 from tfforensics.arrays import Floats, Pixels, Shape, Spectrum
-from tfforensics.prnu.texture import cell_grid, discount_texture, roughness
+from tfforensics.prnu.fourier import invert_columns, invert_rows, spectrum_of
+from tfforensics.prnu.texture import CELL, cell_grid, roughness, texture_weights
 from tfforensics.prnu.wavelet import SIGMA, residual, shrink
 
 CLIPPED = 250
@@ -66,13 +66,16 @@ def sampled_energy(luma: Pixels, jpeg_step: float = 0) -> float:
 
 def evidence(noise: Floats, luma: Pixels, jpeg_step: float = 0) -> Floats:
     """Turn a residual, in place, into the signal for correlation: W·I, weighted down in texture."""
-    return discount_texture(weigh(noise, luma), luma, jpeg_step)
+    return weigh(noise, luma, texture_weights(roughness(luma), jpeg_step))
 
 
-def weigh(noise: Floats, luma: Pixels) -> Floats:
-    """Turn a residual into W·I, in place."""
+def weigh(noise: Floats, luma: Pixels, cells: Floats | None = None) -> Floats:
+    """Turn a residual into W·I, in place, times the weights of its `cells` if there are any."""
+    grid = cell_grid(luma.shape[:2])
+    cells = np.ones(grid, np.float32) if cells is None else cells
     require_shape(luma.shape, noise)
-    in_strips(_weigh, len(luma), luma.size, noise, np.ascontiguousarray(luma))
+    require_shape(grid, cells)
+    in_strips(_weigh, len(cells), luma.size, noise, np.ascontiguousarray(luma), cells)
     return noise
 
 
@@ -138,24 +141,17 @@ def remove_shared(pattern: Floats) -> Floats:
     spectrum = spectrum_of(pattern)
     magnitude = np.abs(spectrum)
     gain = shrink(magnitude, sigma)
-    spectrum *= np.divide(gain, magnitude, out=gain, where=magnitude > 0)
+    in_strips(_rescale, len(gain), gain.size, spectrum, magnitude, gain)
     del gain, magnitude
-    spectrum = scipy.fft.ifft(
-        spectrum, axis=0, norm="ortho", overwrite_x=True, workers=spare_cores()
-    )
-    for top in range(0, len(pattern), 256):  # in blocks, so that no second picture is allocated
-        rows = slice(top, top + 256)
-        pattern[rows] = scipy.fft.irfft(
-            spectrum[rows], pattern.shape[1], norm="ortho", workers=spare_cores()
-        )
-    return pattern
+    return invert_rows(invert_columns(spectrum), out=pattern)
 
 
 def remove_lines(pattern: Floats) -> Floats:
     """Remove, in place, the row and column means of each 2x2 sub-lattice, and return `pattern`."""
-    for lattice in _sub_lattices(pattern):
-        lattice -= lattice.mean(axis=0)
-        lattice -= lattice.mean(axis=1, keepdims=True)
+    require_shape(pattern.shape[:2], pattern, least=1)
+    for rows in (pattern[first::2] for first in range(min(2, len(pattern)))):
+        rows -= rows.mean(axis=0)
+    in_strips(_centre_rows, len(pattern), pattern.size, pattern)
     return pattern
 
 
@@ -179,11 +175,6 @@ def has_shared_lines(pattern: Floats) -> bool:
         for axis in (0, 1)
     )
     return lines > 0.8 * mean_square(pattern)  # a tenth of what white noise has
-
-
-def spectrum_of(values: Floats) -> Spectrum:
-    """Return the half spectrum, scaled so that white noise keeps its variance."""
-    return scipy.fft.rfft2(values, norm="ortho", workers=spare_cores())
 
 
 def mean_square(values: Floats) -> float:
@@ -218,10 +209,41 @@ def brightness(value: float) -> np.float32:
 
 
 @kernel
-def _weigh(noise: Floats, luma: Pixels, start: int, stop: int) -> None:
+def _weigh(noise: Floats, luma: Pixels, cells: Floats, start: int, stop: int) -> None:
+    columns = np.empty(CELL * cells.shape[1], np.float32)
+    for down in range(start, stop):
+        for j in range(len(columns)):
+            columns[j] = cells[down, j // CELL]
+        for i in range(down * CELL, min(len(luma), (down + 1) * CELL)):
+            row, grey = noise[i], luma[i]
+            for j in range(len(row)):
+                row[j] *= brightness(grey[j]) * columns[j]
+
+
+@kernel
+def _centre_rows(pattern: Floats, start: int, stop: int) -> None:
+    """Take from each row's even and odd pixels their own means."""
+    width = pattern.shape[1]
+    odd = np.empty(width, np.float32)
+    for j in range(width):
+        odd[j] = j % 2
     for i in range(start, stop):
-        for j in range(luma.shape[1]):
-            noise[i, j] *= brightness(luma[i, j])
+        row, evens, odds = pattern[i], np.float32(0), np.float32(0)
+        for j in range(width):
+            evens += row[j] * (np.float32(1) - odd[j])
+            odds += row[j] * odd[j]
+        even_mean = np.float32(evens / (width - width // 2))
+        step = np.float32(odds / max(1, width // 2) - even_mean)
+        for j in range(width):
+            row[j] -= even_mean + step * odd[j]
+
+
+@kernel
+def _rescale(spectrum: Spectrum, old: Floats, new: Floats, start: int, stop: int) -> None:
+    """Change a spectrum's magnitudes from `old` to `new`."""
+    for i in range(start, stop):
+        for j in range(old.shape[1]):
+            spectrum[i, j] *= new[i, j] / max(old[i, j], np.float32(1e-30))
 
 
 @kernel

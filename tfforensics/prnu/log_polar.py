@@ -8,7 +8,7 @@ import math
 
 import cv2
 import numpy as np
-import scipy.fft
+import scipy  # which loads `fft` only when it is used
 
 from tfforensics._runtime.parallel import spare_cores
 from tfforensics.arrays import Floats, Shape, Spectrum

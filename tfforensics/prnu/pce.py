@@ -4,18 +4,21 @@ PCE = sign(peak) · peak² / floor. The peak is ΣW·I·K. The floor estimates t
 it is the mean square of the circular cross-correlation of W·I with K, outside an 11x11
 neighbourhood of zero. By Parseval's theorem that is a dot product of two power spectra, so a photo
 needs one FFT however many cameras it is compared with, and no inverse.
+
+A large frame has millions of frequencies, so the dot product is taken over a sample of their rows.
+All rows are used if the sample misses its share of the energy, as with a periodic pattern.
 """
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import scipy.fft
 
 from tfforensics._runtime.compiled import kernel, require_shape
-from tfforensics._runtime.parallel import in_strips, spare_cores
+from tfforensics._runtime.parallel import in_strips
 from tfforensics.arrays import Doubles, Floats, turned
-from tfforensics.prnu.fingerprint import inner, mean_square, spectrum_of
+from tfforensics.prnu.fingerprint import inner, mean_square
+from tfforensics.prnu.fourier import invert_columns, invert_rows, power_spectrum, spectrum_of
 
 DISPLACEMENT = 16
 """The shift of K, in rows, that samples the null distribution. It keeps JPEG blocks aligned."""
@@ -27,16 +30,33 @@ _ALLOWED = 1.5  # the thresholds allow for this much variance inflation on a sha
 _NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
 
 
-@dataclass(frozen=True)
+_SAMPLED = 1_000_000  # pixels, the fewest that a sample of the spectrum stands for
+_WIDEST_STEP = 9
+_FAIR = 0.01  # how far a sample's energy may be from the whole's
+
+
 class Pattern:
-    """A fingerprint K with its power spectrum."""
+    """A fingerprint K. Its `power` spectrum is computed when it is needed, unless it is given."""
 
-    values: Floats
-    power: Floats
+    def __init__(self, values: Floats, power: Floats | None = None) -> None:
+        if power is not None:
+            require_shape((len(values), values.shape[1] // 2 + 1), power)
+        self.values, self._powers = values, {} if power is None else {1: power}
 
-    @classmethod
-    def of(cls, values: Floats) -> Pattern:
-        return cls(values, power_spectrum(values))
+    def power(self, step: int) -> Floats:
+        """Return every `step`-th row of the power spectrum."""
+        if step not in self._powers:
+            whole = self._powers.get(1)
+            self._powers[step] = (
+                power_spectrum(self.values, step) if whole is None else whole[::step].copy()
+            )
+        return self._powers[step]
+
+    def mirrored(self) -> Pattern:
+        """Swap left and right, which only reorders the power spectrum."""
+        mirror = Pattern(np.asarray(cv2.flip(self.values, 1)))
+        mirror._powers = {step: p[-np.arange(len(p))] for step, p in self._powers.items()}
+        return mirror
 
 
 @dataclass(frozen=True)
@@ -55,33 +75,22 @@ class Correlation:
 class Probe:
     """A photo's W·I, ready to be compared with any number of fingerprints of its shape."""
 
-    def __init__(self, signal: Floats, power: Floats | None = None) -> None:
-        self.signal, self.energy, self._kept_power = signal, mean_square(signal), power
-
-    @property
-    def _power(self) -> Floats:
-        if self._kept_power is None:
-            self._kept_power = power_spectrum(self.signal)
-        return self._kept_power
+    def __init__(self, signal: Floats | Pattern) -> None:
+        self._own = signal if isinstance(signal, Pattern) else Pattern(signal)
+        self.signal = self._own.values
+        self.energy = mean_square(self.signal)
 
     def mirrored(self) -> Probe:
-        """Swap left and right, which only reorders the power spectrum."""
-        return Probe(
-            np.asarray(cv2.flip(self.signal, 1)), self._power[-np.arange(len(self.signal))]
-        )
+        return Probe(self._own.mirrored())
 
     def correlate(self, pattern: Pattern) -> tuple[Correlation, Correlation]:
         """Score the photo as it is and upside down, which share a power spectrum."""
         require_shape(self.signal.shape, pattern.values, least=_RADIUS)
-        require_shape(self._power.shape, pattern.power)
-        size, power = self.signal.size, self._power
-        unpaired = [0, -1] if self.signal.shape[1] % 2 == 0 else [0]  # have no mirror image
-        edges = np.sum(power[:, unpaired] * pattern.power[:, unpaired], dtype=float)
-        total = size * (2 * inner(power, pattern.power) - float(edges))
+        size, cells = self.signal.size, np.zeros((7, _CELLS, _CELLS))
+        in_strips(_cell_sums, _CELLS, size, self.signal, pattern.values, cells)
+        total = self._cross_energy(pattern, cells[4].sum())
         if not total > 0:
             return Correlation(), Correlation()
-        cells = np.zeros((7, _CELLS, _CELLS))
-        in_strips(_cell_sums, _CELLS, size, self.signal, pattern.values, cells)
         white = self.energy * cells[4].sum()  # the floor, were both white and even
 
         def score(turn: int) -> Correlation:
@@ -106,6 +115,19 @@ class Probe:
 
         return score(0), score(2)
 
+    def _cross_energy(self, pattern: Pattern, its_energy: float) -> float:
+        """Sum the squares of the cross-correlation over all shifts."""
+        (height, width), size = self.signal.shape, self.signal.size
+        widest = max(1, min(_WIDEST_STEP, size // _SAMPLED))
+        step = max(each for each in range(1, widest + 1) if height % each == 0)
+        energies = (self._own, self.energy * size), (pattern, its_energy)
+        if step > 1 and any(
+            abs(_plane_sum(each.power(step), height, width) - energy) > _FAIR * energy
+            for each, energy in energies
+        ):
+            step = 1
+        return size * _plane_sum(self._own.power(step) * pattern.power(step), height, width)
+
     def surface(self, pattern: Floats, radius: int, *, upside_down: bool) -> Floats:
         """Return the cross-correlation at shifts up to `radius`, over its RMS at all shifts.
 
@@ -122,15 +144,21 @@ class Probe:
             spectrum *= spectrum_of(theirs)
             parts = spectrum.view(np.float32)
             variance += 2 * inner(parts, parts)
-            rows = scipy.fft.ifft(spectrum, axis=0, overwrite_x=True, workers=spare_cores())[near]
-            total += scipy.fft.irfft(rows, theirs.shape[1])[:, near] * theirs.size
+            rows = invert_columns(spectrum)[near]
+            shifts = invert_rows(rows, np.empty((len(near), theirs.shape[1]), np.float32))
+            total += shifts[:, near] * theirs.size**0.5
         return total / np.float32(np.sqrt(variance))
 
 
-def power_spectrum(values: Floats) -> Floats:
-    """Return the power on the half plane of frequencies."""
-    power: Floats = np.abs(spectrum_of(values))
-    return np.square(power, out=power)
+def _plane_sum(half: Floats, height: int, width: int) -> float:
+    """Sum a spectrum over all frequencies, from evenly spaced rows of its half plane.
+
+    The axis and the highest frequency are like no other row, so they stand only for themselves.
+    """
+    unpaired = [0, -1] if width % 2 == 0 else [0]  # columns that have no mirror image
+    rows = 2 * half.sum(axis=1).astype(float) - half[:, unpaired].sum(axis=1)
+    own = [0, len(half) // 2] if len(half) % 2 == 0 else [0]
+    return float(rows[own].sum() + (height - len(own)) * np.delete(rows, own).mean())
 
 
 @kernel

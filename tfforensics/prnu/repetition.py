@@ -9,12 +9,10 @@ import math
 
 import cv2
 import numpy as np
-import scipy.fft
 
-from tfforensics._runtime.parallel import spare_cores
 from tfforensics.arrays import Floats, central, robust_std
 from tfforensics.prnu.fingerprint import mean_square, remove_blocks, remove_lines
-from tfforensics.prnu.pce import power_spectrum
+from tfforensics.prnu.fourier import invert_columns, invert_rows, power_spectrum
 from tfforensics.prnu.sensor_noise import sigmas
 
 _SIDE = 6000
@@ -36,12 +34,13 @@ def repetition(estimate: Floats) -> float:
     Pass the estimate from before `remove_shared`, whose spectral filter hides repetition.
     """
     values = central(estimate, _SIDE)
-    local = cv2.blur(values * values, (17, 17))
+    local = cv2.sqrBoxFilter(values, cv2.CV_32F, (17, 17))
     if not (usual := float(np.median(local[::8, ::8]))) > 0:
         return 0.0
-    values = remove_blocks(remove_lines(values / np.sqrt(np.maximum(local, usual / 2))))
+    np.sqrt(np.maximum(local, usual / 2, out=local), out=local)
+    values = remove_blocks(remove_lines(np.divide(values, local, out=local)))
     spectrum = _whitened_spectrum(values)
-    down, across = scipy.fft.fftfreq(len(values)), scipy.fft.rfftfreq(values.shape[1])
+    down, across = np.fft.fftfreq(len(values)), np.fft.rfftfreq(values.shape[1])
     smooth = np.outer(*(np.exp(-(np.float32(each / _SMOOTH) ** 2) / 2) for each in (down, across)))
     shifted = (_strongest(each, values.shape[1]) for each in (spectrum, spectrum * smooth))
     return max(_symmetry(values), *shifted)
@@ -70,8 +69,8 @@ def _whitened_spectrum(values: Floats) -> Floats:
 def _strongest(spectrum: Floats, width: int) -> float:
     """Return the highest standardised autocorrelation, outside the shifts that any camera has."""
     middle = width // 2 // _BLOCK * _BLOCK
-    shifts = scipy.fft.irfft2(spectrum, (len(spectrum), width), workers=spare_cores())
-    shifts = np.roll(shifts[: len(spectrum) // 2], middle, axis=1)
+    rows = invert_columns(spectrum.astype(np.complex64))[: len(spectrum) // 2]
+    shifts = np.roll(invert_rows(rows, np.empty((len(rows), width), np.float32)), middle, axis=1)
     for row, column in np.ndindex(_BLOCK, _BLOCK):  # the null variance differs with JPEG phase
         phase = shifts[row::_BLOCK, column::_BLOCK]
         phase /= robust_std(phase[::2]) + 1e-30

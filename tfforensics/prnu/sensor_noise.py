@@ -14,7 +14,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from tfforensics.arrays import Floats, Mask
+from tfforensics._runtime.compiled import kernel
+from tfforensics.arrays import Floats, Mask, Pixels
 from tfforensics.prnu.agreement import Agreement, quantile
 from tfforensics.prnu.gains import Gains
 from tfforensics.prnu.texture import CELL
@@ -27,6 +28,7 @@ _SIGNIFICANT = 4.5  # standard deviations
 _DARKEST, _BRIGHTEST = 8, 247
 _HIGH_POWER = 3.0  # times the median power of the fingerprint's cells
 _PARTS = (0.35, 0.5, 0.65)  # shares of the frame that are tested for a missing pattern
+_LARGEST_BOX = 1 - min(_PARTS)
 _STEPS = 32  # along each side, at which a box may begin or end
 _LEFT = 0.12  # the share of its predicted correlation that such a part must have
 _AROUND = 9  # cells, over which a sensor's correlation may rise and fall
@@ -179,7 +181,7 @@ def _missing_part(product: Floats, expected: Floats, ordinary: Mask) -> float:
     photo. One more part is all that lies outside the best box, which finds a pasted piece where
     the rest is too noisy to be ranked.
     """
-    black = np.indices(product.shape).sum(axis=0) % 2 == 0
+    black = np.equal.outer(*(np.arange(side) % 2 for side in product.shape))
     size = np.maximum(np.rint(48 * np.divide(product.shape, np.sqrt(product.size))), 1).astype(int)
 
     def around(values: Floats) -> Floats:
@@ -205,18 +207,29 @@ def _missing_part(product: Floats, expected: Floats, ordinary: Mask) -> float:
 def _best_box(product: Floats, expected: Floats) -> Mask:
     """Return the box with the most significant correlation, of those that leave much outside."""
 
-    def in_every_box(values: Floats) -> Floats:
-        sums = cv2.integral(cv2.resize(values, (_STEPS, _STEPS), interpolation=cv2.INTER_AREA))
-        rows = sums[last] - sums[first]
-        return np.asarray(rows[:, last] - rows[:, first], np.float32)
-
-    first, last = np.triu_indices(_STEPS + 1, 1)
-    small = np.outer(last - first, last - first) <= (1 - min(_PARTS)) * _STEPS**2
-    scores = small * in_every_box(product) / np.sqrt(in_every_box(expected).clip(1e-30))
-    best = np.unravel_index(scores.argmax(), scores.shape)
+    small = (
+        cv2.resize(e, (_STEPS,) * 2, interpolation=cv2.INTER_AREA) for e in (product, expected)
+    )
+    best = _best_edges(*map(cv2.integral, small))
     places = ((np.arange(side) + 0.5) * _STEPS / side for side in product.shape)
-    down, across = ((first[i] <= at) & (at < last[i]) for i, at in zip(best, places, strict=True))
+    down, across = ((a <= at) & (at < b) for (a, b), at in zip(best, places, strict=True))
     return np.outer(down, across)
+
+
+@kernel
+def _best_edges(product: Pixels, expected: Pixels) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Return a box's top and bottom, and its left and right, given two integral images."""
+    steps, best, edges = len(product) - 1, -np.inf, ((0, 1), (0, 1))
+    for top in range(steps):
+        for bottom in range(top + 1, steps + 1):
+            seen, due = product[bottom] - product[top], expected[bottom] - expected[top]
+            widest = int(_LARGEST_BOX * steps**2 / (bottom - top))
+            for left in range(steps):
+                for right in range(left + 1, min(steps, left + widest) + 1):
+                    score = (seen[right] - seen[left]) / np.sqrt(max(due[right] - due[left], 1e-30))
+                    if score > best:
+                        best, edges = score, ((top, bottom), (left, right))
+    return edges
 
 
 def _bounds(agreement: Floats) -> Area:

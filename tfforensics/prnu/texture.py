@@ -70,7 +70,10 @@ def _roughness(luma: Pixels, out: Floats, start: int, stop: int) -> None:
         columns[-1] = columns[max(0, width - 2)]
         for across in range(out.shape[1]):
             cell = columns[across * CELL : (across + 1) * CELL]
-            out[down, across] = cell.sum() / (4 * len(rows) * len(cell))
+            total = np.float32(0)
+            for j in range(len(cell)):
+                total += cell[j]
+            out[down, across] = total / (4 * len(rows) * len(cell))
 
 
 @kernel

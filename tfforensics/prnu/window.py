@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tfforensics.arrays import Floats, Pixels, central, turned
 from tfforensics.prnu.fingerprint import Sums, evidence, mean_square, remove_blocks, remove_shared
-from tfforensics.prnu.pce import power_spectrum
+from tfforensics.prnu.fourier import power_spectrum
 from tfforensics.prnu.wavelet import residual
 
 SIDE = 1280

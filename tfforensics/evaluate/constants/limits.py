@@ -27,7 +27,7 @@ def true_readings(references: Sequence[Photo], queries: Iterable[Photo]) -> list
     for photo in (held_out, *queries):
         luma = photo.luma()
         signal = query_signal(luma, photo.header.jpeg_step)
-        if Probe(signal).correlate(Pattern.of(pattern))[0].pce > MATCH_PCE:
+        if Probe(signal).correlate(Pattern(pattern))[0].pce > MATCH_PCE:
             agreement = Agreement.of(signal, luma, pattern)
             found = check_sensor_noise(agreement, MATCH_PCE).readings
             readings.append({str(name): value for name, value in found.items()})

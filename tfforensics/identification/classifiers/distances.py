@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+import scipy  # which loads `special` only when it is used
 
 from tfforensics.arrays import Doubles, Pixels
 from tfforensics.networks.card import CLEAR_PATTERN, LEAST_PROBABILITY
@@ -42,7 +42,7 @@ class Measure:
             scores = np.array([self._agreement(each, residual) for each in self.patterns])
             return -scores, np.zeros_like(scores)
         tiles = self.preprocessing.tiles(residual)
-        probabilities = softmax(self.network(tiles).astype(float), axis=1)
+        probabilities = scipy.special.softmax(self.network(tiles).astype(float), axis=1)
         distances = -np.log(np.maximum(probabilities, LEAST_PROBABILITY)).mean(axis=0)
         if not self.patterns:
             return distances, np.zeros_like(distances)
@@ -68,7 +68,7 @@ class Measure:
 
 def probabilities(distances: Doubles) -> Doubles:
     """Return the closed-set posterior, which assumes that one of the cameras took the photo."""
-    return softmax(-distances, axis=-1)
+    return scipy.special.softmax(-distances, axis=-1)
 
 
 def critical_value(own_distances: Doubles, alpha: float) -> float:

@@ -37,7 +37,7 @@ def aligned(pattern: Floats, turns: bool, photo: Photo) -> list[Aligned]:
             continue
         geometry, needed = found.geometry, threshold(MATCH_PCE, len(searches) * found.hypotheses)
         laid = geometry.lay(pattern, photo.shape)
-        if probe.correlate(Pattern.of(laid))[0].pce >= needed:
+        if probe.correlate(Pattern(laid))[0].pce >= needed:
             test = check_sensor_noise(
                 Agreement.of(probe.signal, luma, laid), needed, scale=geometry.scale
             )

@@ -92,7 +92,7 @@ def _left_out(
     )
     dimming = purity(strength, min(energy, _ORDINARY_ENERGY)) / (purity(strength, energy) or 1)
     whole, sent = (
-        Probe(each).correlate(Pattern.of(resampled(pattern, each.shape[:2])))[0].pce
+        Probe(each).correlate(Pattern(resampled(pattern, each.shape[:2])))[0].pce
         for each in signals
     )
     scale = dimming * shape[0] * shape[1] / luma.size

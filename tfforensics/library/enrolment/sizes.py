@@ -13,7 +13,7 @@ def tied(new: Floats, known: Floats, *, turns: bool) -> bool:
     shape, frame, probe = small.shape[:2], large.shape[:2], Probe(small)
 
     def agree(geometry: Geometry, hypotheses: int) -> bool:
-        found, _ = probe.correlate(Pattern.of(geometry.lay(large, shape)))
+        found, _ = probe.correlate(Pattern(geometry.lay(large, shape)))
         return min(found.pce, 2 * found.spread_pce) >= threshold(TRACE_PCE, hypotheses)
 
     whole = whole_turns(shape, frame, turns=turns)
