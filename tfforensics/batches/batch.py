@@ -22,7 +22,8 @@ def each_photo[T](
     workers: Workers = LOCAL,
 ) -> Iterator[T | Failure]:
     """Open and work on each photo, on all the workers, and yield the results in order."""
-    return workers.map(partial(_attempt, work), workers.portable(sources), pixels_each=pixels_each)
+    attempt = partial(_attempt, workers.prepared(work))
+    return workers.map(attempt, workers.portable(sources), pixels_each=pixels_each)
 
 
 def _attempt[T](work: Callable[[Photo], T], source: Source) -> T | Failure:

@@ -4,18 +4,21 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 from tfforensics import __version__
 from tfforensics._runtime.address import Scheduler
 from tfforensics._runtime.parallel import alone_on_a_core, in_order, submitted_in_order
+from tfforensics.arrays import Pixels
 from tfforensics.errors import ServerError, UsageError
-from tfforensics.photos import Source, packed
+from tfforensics.photos import Photo, Source, packed
 
 type RemoteWorkers = str | Scheduler | None
 
 _PIXELS_IN_FLIGHT = 400_000_000
+_REMEMBERED_BYTES = 300_000_000
 _DASK_SETTINGS = {"distributed.admin.large-graph-warning-threshold": "8GB"}  # tasks hold photos
 
 
@@ -32,14 +35,42 @@ class Workers:
         """Give the photos in a form that the workers can open."""
         return sources
 
+    def prepared[R](self, work: Callable[[Photo], R]) -> Callable[[Photo], R]:
+        """Give the work on a photo as these workers do it."""
+        return work
+
+    def forget(self) -> None:
+        """Drop whatever is kept of the photos so far."""
+
+
+class _Remembering(Workers):
+    """This machine's cores, for work that returns to each photo. They decode its luma once."""
+
+    def __init__(self) -> None:
+        self._lumas: dict[str, Pixels] = {}
+
+    def prepared[R](self, work: Callable[[Photo], R]) -> Callable[[Photo], R]:
+        return lambda photo: work(replace(photo, decoded=self._luma(photo)))
+
+    def forget(self) -> None:
+        self._lumas.clear()
+
+    def _luma(self, photo: Photo) -> Pixels:
+        if photo.sha256 in self._lumas:
+            return self._lumas[photo.sha256]
+        luma = photo.luma()
+        if sum(each.nbytes for each in [luma, *self._lumas.values()]) <= _REMEMBERED_BYTES:
+            self._lumas[photo.sha256] = luma
+        return luma
+
 
 LOCAL = Workers()
 
 
 @contextmanager
-def workers_at(scheduler: RemoteWorkers) -> Iterator[Workers]:
+def workers_at(scheduler: RemoteWorkers, *, remembering: bool = False) -> Iterator[Workers]:
     if scheduler is None:
-        yield LOCAL
+        yield _Remembering() if remembering else LOCAL
         return
     scheduler = Scheduler.of(scheduler) if isinstance(scheduler, str) else scheduler
     scheduler.check()

@@ -31,13 +31,15 @@ _TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
 class Photo:
     """An opened photo. Each call for pixels decodes the very bytes that were hashed.
 
-    `content` is those bytes. It is empty for an array or an image, which is no file.
+    `content` is those bytes. It is empty for an array or an image, which is no file. `decoded`
+    is the luma, where a caller has it already.
     """
 
     path: str
     sha256: str
     header: Header
     content: bytes = field(default=b"", repr=False)
+    decoded: Pixels | None = field(default=None, repr=False, compare=False)
 
     @property
     def shape(self) -> Shape:
@@ -58,7 +60,7 @@ class Photo:
 
     def luma(self) -> Pixels:
         """Decode to (H, W) grey values on the 0-255 scale."""
-        return _grey(self._decode(grey=True))
+        return _grey(self._decode(grey=True)) if self.decoded is None else self.decoded
 
     def rgb(self) -> Pixels:
         """Decode to (H, W, 3) colour values on the 0-255 scale; alpha is dropped."""

@@ -160,10 +160,8 @@ def remove_blocks(signal: Floats) -> Floats:
 
     In one photo it is too faint for `remove_shared` to see as peaks, but it adds up over many.
     """
-    phases = np.arange(signal.shape[1]) % 8
-    for rows in (signal[first::8] for first in range(8)):
-        means = np.bincount(phases, rows.mean(axis=0)) / np.bincount(phases)
-        rows -= means.astype(np.float32)[phases]
+    require_shape(signal.shape[:2], signal, least=1)
+    in_strips(_remove_blocks, CELL, signal.size, signal)
     return signal
 
 
@@ -218,6 +216,28 @@ def _weigh(noise: Floats, luma: Pixels, cells: Floats, start: int, stop: int) ->
             row, grey = noise[i], luma[i]
             for j in range(len(row)):
                 row[j] *= brightness(grey[j]) * columns[j]
+
+
+@kernel
+def _remove_blocks(signal: Floats, start: int, stop: int) -> None:
+    """Take from each pixel the mean of its place in the block, for a range of the block's rows."""
+    height, width = signal.shape
+    columns = np.empty(width, np.float32)
+    for first in range(start, min(stop, height)):
+        rows = range(first, height, CELL)
+        columns.fill(0)
+        for i in rows:
+            for j in range(width):
+                columns[j] += signal[i, j]
+        for left in range(min(CELL, width)):
+            places, total = range(left, width, CELL), 0.0
+            for j in places:
+                total += columns[j]
+            for j in places:
+                columns[j] = total / (len(places) * len(rows))
+        for i in rows:
+            for j in range(width):
+                signal[i, j] -= columns[j]
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from tfforensics.arrays import Floats, central, robust_std
 from tfforensics.prnu.fingerprint import mean_square, remove_blocks, remove_lines
-from tfforensics.prnu.fourier import invert_columns, invert_rows, power_spectrum
+from tfforensics.prnu.fourier import invert_rows, power_spectrum
 from tfforensics.prnu.sensor_noise import sigmas
 
 _SIDE = 6000
@@ -63,19 +63,24 @@ def _whitened_spectrum(values: Floats) -> Floats:
     """Divide the power spectrum by its smooth envelope, clip its peaks, and subtract 1."""
     power = power_spectrum(values)
     coarse = cv2.resize(power, (16, 32), interpolation=cv2.INTER_AREA)
-    return np.minimum(power / (cv2.resize(coarse, power.shape[::-1]) + 1e-20), _PEAK) - 1
+    power /= cv2.resize(coarse + 1e-20, power.shape[::-1])
+    return np.subtract(np.minimum(power, _PEAK, out=power), 1, out=power)
 
 
 def _strongest(spectrum: Floats, width: int) -> float:
     """Return the highest standardised autocorrelation, outside the shifts that any camera has."""
     middle = width // 2 // _BLOCK * _BLOCK
-    rows = invert_columns(spectrum.astype(np.complex64))[: len(spectrum) // 2]
+    rows = np.fft.ihfft(spectrum, axis=0, norm="ortho")[: len(spectrum) // 2]
     shifts = np.roll(invert_rows(rows, np.empty((len(rows), width), np.float32)), middle, axis=1)
-    for row, column in np.ndindex(_BLOCK, _BLOCK):  # the null variance differs with JPEG phase
-        phase = shifts[row::_BLOCK, column::_BLOCK]
-        phase /= robust_std(phase[::2]) + 1e-30
+    for rows in (shifts[first::_BLOCK] for first in range(_BLOCK)):
+        # The null variance differs with JPEG phase.
+        sample = rows[::2]
+        spreads = [robust_std(sample[:, first::_BLOCK]) + 1e-30 for first in range(_BLOCK)]
+        rows /= np.array(spreads, np.float32)[np.arange(width) % _BLOCK]
     # Scenes and denoising raise whole ranges of shifts, whereas a copy gives one sharp peak.
-    shifts /= np.sqrt(np.maximum(cv2.blur(np.minimum(shifts * shifts, 16), (15, 15)), 1))
+    around = np.square(shifts)
+    cv2.blur(np.minimum(around, 16, out=around), (15, 15), dst=around)
+    shifts /= np.sqrt(np.maximum(around, 1, out=around), out=around)
     known = 0.0
     if min(len(shifts), middle) > np.max(_IPHONE_16):
         ys, xs = np.transpose(_IPHONE_16)

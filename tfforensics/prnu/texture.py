@@ -45,14 +45,6 @@ def texture_weights(
     return np.reciprocal(np.sqrt(1 + rough / tolerated))
 
 
-def discount_texture(signal: Floats, luma: Pixels, jpeg_step: float) -> Floats:
-    """Scale `signal` down, in place, where the picture is rough, and return it."""
-    require_shape(luma.shape, signal)
-    weights = texture_weights(roughness(luma), jpeg_step)
-    in_strips(_scale_cells, len(weights), signal.size, signal, weights)
-    return signal
-
-
 @kernel
 def _roughness(luma: Pixels, out: Floats, start: int, stop: int) -> None:
     height, width = luma.shape
@@ -74,12 +66,3 @@ def _roughness(luma: Pixels, out: Floats, start: int, stop: int) -> None:
             for j in range(len(cell)):
                 total += cell[j]
             out[down, across] = total / (4 * len(rows) * len(cell))
-
-
-@kernel
-def _scale_cells(signal: Floats, weights: Floats, start: int, stop: int) -> None:
-    for down in range(start, stop):
-        columns = np.repeat(weights[down], CELL)
-        for row in signal[down * CELL : (down + 1) * CELL]:
-            for j in range(len(row)):
-                row[j] *= columns[j]

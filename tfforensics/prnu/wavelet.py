@@ -20,11 +20,12 @@ SIGMA = 2.0
 LEVELS = 4
 
 _DB4 = pywt.Wavelet("db4")
-_LOW = np.array(_DB4.rec_lo, np.float32)
-_HIGH = np.array(_DB4.rec_hi, np.float32)
+type Taps = tuple[np.float32, ...]
+_LOW: Taps = tuple(np.array(_DB4.rec_lo, np.float32))
+_HIGH: Taps = tuple(np.array(_DB4.rec_hi, np.float32))
 # Synthesis taps for even and odd outputs, over inputs that alternate low, high, low, high.
-_EVEN = np.column_stack([_LOW[6::-2], _HIGH[6::-2]]).ravel()
-_ODD = np.column_stack([_LOW[7::-2], _HIGH[7::-2]]).ravel()
+_EVEN: Taps = tuple(np.column_stack([_LOW[6::-2], _HIGH[6::-2]]).ravel())
+_ODD: Taps = tuple(np.column_stack([_LOW[7::-2], _HIGH[7::-2]]).ravel())
 _REACH = 4  # of the largest window, 9x9
 
 
@@ -73,14 +74,13 @@ def residual(
         coarse = _half_size(pyramid[-1])
         in_strips(_approximate, len(coarse), pyramid[-1].size, pyramid[-1], coarse)
         pyramid.append(coarse)
-    noise, weights = _half_size(pyramid[-1]), [1, *gains]
+    noise, weights = _half_size(pyramid[-1]), np.pad([1.0, *gains], (0, levels), "edge")
     while pyramid:
-        if len(pyramid) < len(weights):
-            noise *= np.float32(weights[len(pyramid)] / weights[len(pyramid) - 1])
+        gain = np.float32(weights[len(pyramid)] / weights[len(pyramid) - 1])
         level = pyramid.pop()
         finer = np.empty(level.shape, np.float32)
         pairs = (len(level) + 1) // 2
-        in_strips(_extract, pairs, level.size, level, noise, np.float32(sigma**2), finer)
+        in_strips(_extract, pairs, level.size, level, noise, gain, np.float32(sigma**2), finer)
         noise = finer
     return noise
 
@@ -104,17 +104,29 @@ def _mirror(index: int, size: int) -> int:
 
 
 @kernel
-def _along(even: Floats, odd: Floats, taps: Floats, out: Floats) -> None:
-    """Filter along a row whose samples alternate between `even` and `odd`."""
-    t0, t1, t2, t3, t4, t5, t6, t7 = taps
-    for j in range(len(out)):
-        out[j] = (t0 * even[j] + t2 * even[j + 1] + t4 * even[j + 2] + t6 * even[j + 3]) + (
-            t1 * odd[j] + t3 * odd[j + 1] + t5 * odd[j + 2] + t7 * odd[j + 3]
-        )
+def _along(even: Floats, odd: Floats, j: int, t: Taps) -> np.float32:
+    """Filter at one place along a row whose samples alternate between `even` and `odd`."""
+    evens = t[0] * even[j] + t[2] * even[j + 1] + t[4] * even[j + 2] + t[6] * even[j + 3]
+    odds = t[1] * odd[j] + t[3] * odd[j + 1] + t[5] * odd[j + 2] + t[7] * odd[j + 3]
+    return np.float32(evens + odds)
 
 
 @kernel
-def _across(ring: Floats, first: int, taps: Floats, out: Floats) -> None:
+def _split(even: Floats, odd: Floats, low: Floats, high: Floats) -> None:
+    for j in range(len(low)):
+        low[j], high[j] = _along(even, odd, j, _LOW), _along(even, odd, j, _HIGH)
+
+
+@kernel
+def _merge(low: Floats, high: Floats, row: Floats) -> None:
+    for j in range(len(row) // 2):
+        row[2 * j], row[2 * j + 1] = _along(low, high, j, _EVEN), _along(low, high, j, _ODD)
+    if len(row) % 2:
+        row[-1] = _along(low, high, len(row) // 2, _EVEN)
+
+
+@kernel
+def _across(ring: Floats, first: int, taps: Taps, out: Floats) -> None:
     """Filter across the eight rows of `ring`, of which row `first` is the oldest."""
     t0, t1, t2, t3 = taps[-first & 7], taps[1 - first & 7], taps[2 - first & 7], taps[3 - first & 7]
     t4, t5, t6, t7 = (
@@ -150,7 +162,9 @@ def _approximate(image: Pixels, out: Floats, start: int, stop: int) -> None:
     low = np.empty((8, width), np.float32)
     for row in range(2 * start - 6, 2 * stop):
         _load(image, row, even, odd)
-        _along(even, odd, _LOW, low[row % 8])
+        slot = low[row % 8]
+        for j in range(width):
+            slot[j] = _along(even, odd, j, _LOW)
         if row % 2 and row > 2 * start:
             _across(low, row - 7, _LOW, out[row // 2])
 
@@ -187,10 +201,10 @@ def _shrink_row(ring: Floats, centre: int, variance: float, sums: Floats, out: F
 
 
 @kernel
-def _copy(source: Floats, out: Floats) -> None:
+def _copy(source: Floats, gain: float, out: Floats) -> None:
     """Copy a row; slice assignment is several times slower."""
     for j in range(len(out)):
-        out[j] = source[j]
+        out[j] = gain * source[j]
 
 
 @kernel
@@ -200,7 +214,7 @@ def _shrink(values: Floats, variance: float, out: Floats, start: int, stop: int)
     sums = np.empty((_REACH, width + 2 * _REACH), np.float32)
     for row in range(start - _REACH, stop + _REACH):
         if 0 <= row < height:
-            _copy(values[row], ring[row % 9, _REACH:-_REACH])
+            _copy(values[row], np.float32(1), ring[row % 9, _REACH:-_REACH])
         else:
             ring[row % 9].fill(0)
         if row - _REACH >= start:
@@ -210,39 +224,31 @@ def _shrink(values: Floats, variance: float, out: Floats, start: int, stop: int)
 @kernel
 def _synthesise(bands: Floats, pair: int, scratch: Floats, out: Floats) -> None:
     """Write output rows ``2 * pair`` and ``2 * pair + 1`` from four rows of each band."""
-    low, high, even, odd = scratch[0], scratch[1], scratch[2, :-3], scratch[3, :-3]
+    low, high = scratch[0], scratch[1]
     for index in range(2 * pair, min(2 * pair + 2, len(out))):
         taps = _ODD if index % 2 else _EVEN
         _across(bands[0], 2 * pair, taps, low)
         _across(bands[1], 2 * pair, taps, high)
-        _along(low, high, _EVEN, even)
-        _along(low, high, _ODD, odd)
-        row = out[index]
-        for j in range(len(row) // 2):
-            row[2 * j] = even[j]
-            row[2 * j + 1] = odd[j]
-        if len(row) % 2:
-            row[-1] = even[-1]
+        _merge(low, high, out[index])
 
 
 @kernel
 def _extract(
-    image: Pixels, coarse: Floats, variance: float, out: Floats, start: int, stop: int
+    image: Pixels, coarse: Floats, gain: float, variance: float, out: Floats, start: int, stop: int
 ) -> None:
-    """Rebuild one level from its shrunk details and the noise of the `coarse` levels."""
+    """Rebuild one level from its shrunk details and `gain` times the `coarse` levels' noise."""
     height, width = coarse.shape
     even, odd = np.empty(width + 3, np.float32), np.empty(width + 3, np.float32)
     low, high = np.empty((8, width), np.float32), np.empty((8, width), np.float32)
     details = np.zeros((3, 9, width + 2 * _REACH), np.float32)
     sums = np.empty((_REACH, width + 2 * _REACH), np.float32)
     bands = np.empty((2, 8, width), np.float32)
-    scratch = np.empty((4, width), np.float32)
+    scratch = np.empty((2, width), np.float32)
     first = start - _REACH
     for index in range(first, stop + 3 + _REACH):
         for row in range(2 * index - (6 if index == first else 0), 2 * index + 2):
             _load(image, row, even, odd)
-            _along(even, odd, _LOW, low[row % 8])
-            _along(even, odd, _HIGH, high[row % 8])
+            _split(even, odd, low[row % 8], high[row % 8])
         for band in range(3):
             detail = details[band, index % 9, _REACH:-_REACH]
             if 0 <= index < height:
@@ -252,7 +258,7 @@ def _extract(
         ready = index - _REACH
         if ready >= start:
             slot = 2 * ready % 8
-            _copy(coarse[ready], bands[0, slot])
+            _copy(coarse[ready], gain, bands[0, slot])
             for band in range(3):
                 kept = bands[(band + 1) // 2, slot + (band + 1) % 2]
                 _shrink_row(details[band], ready, variance, sums, kept)

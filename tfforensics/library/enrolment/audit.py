@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from tfforensics._runtime.parallel import PIXELS_AT_ONCE
 from tfforensics.arrays import turned
 from tfforensics.batches.batch import each_photo
 from tfforensics.batches.workers import Workers
@@ -14,14 +13,17 @@ from tfforensics.library.records import Audit
 from tfforensics.photos import Photo, Source
 from tfforensics.prnu import Extractor
 from tfforensics.prnu.agreement import Agreement
-from tfforensics.prnu.fingerprint import Sums, remove_shared, weighted_residual
+from tfforensics.prnu.fingerprint import Sums, evidence, remove_shared, weigh
 from tfforensics.prnu.repetition import repetition
 from tfforensics.prnu.sensor_noise import SensorNoiseTest, check_sensor_noise, sigmas
-from tfforensics.prnu.texture import discount_texture
+from tfforensics.prnu.wavelet import residual
 from tfforensics.serving.running import Networks
 
 TESTED = 3
-"""How many of the references are tested."""
+"""How many of the references are tested, unless a majority of these has passed."""
+_MAJORITY = TESTED // 2 + 1
+PICTURES_HELD = 4
+"""How many whole pictures the test of one holds in memory."""
 _CLEAR = 7.0  # standard deviations: a weaker correlation is too noisy to analyse
 
 
@@ -39,17 +41,11 @@ def audit(
     its references are still in `sums`.
     """
     earlier = earlier or Audit(0)
-    readings = [
-        reading
-        for turn in {turn for _, turn in tested}
-        for reading in each_photo(
-            partial(_read, sums, turn, extractor, networks),
-            [source for source, its_turn in tested if its_turn == turn],
-            pixels_each=PIXELS_AT_ONCE,  # one at a time, since each needs several whole pictures
-            workers=workers,
-        )
-        if isinstance(reading, SensorNoiseTest)
-    ]
+    repeats = round(repetition(sums.estimate()), 1)
+    read = partial(_readings, sums, extractor, networks, workers)
+    readings = read(tested[:_MAJORITY])
+    if len(readings) < _MAJORITY or any(each.flaw or each.overlay for each in readings):
+        readings += read(tested[_MAJORITY:])
     # Marks all over the frame would make any cameras' photos correlate, so they count as a flaw.
     found = ("overlay" if each.scattered else each.flaw for each in readings)
     flaws = Counter(flaw for flaw in found if flaw in CAUSES)
@@ -57,19 +53,40 @@ def audit(
     boxes = [each.overlay for each in readings if each.overlay]
     gains = [each.gain for each in readings]
     return Audit(
-        repetition=round(repetition(sums.estimate()), 1),
+        repetition=repeats,
         flaw=earlier.flaw or flaw,
         overlay=earlier.overlay or (boxes[0] if 2 * len(boxes) > len(readings) else None),
         gain=max([*gains, earlier.gain or 0]) if gains else earlier.gain,
     )
 
 
+def _readings(
+    sums: Sums,
+    extractor: Extractor,
+    networks: Networks,
+    workers: Workers,
+    tested: Sequence[tuple[Source, int]],
+) -> list[SensorNoiseTest]:
+    return [
+        reading
+        for turn in {turn for _, turn in tested}
+        for reading in each_photo(
+            partial(_read, sums, turn, extractor, networks),
+            [source for source, its_turn in tested if its_turn == turn],
+            pixels_each=PICTURES_HELD * sums.signal.size,
+            workers=workers,
+        )
+        if isinstance(reading, SensorNoiseTest)
+    ]
+
+
 def _read(
     sums: Sums, turn: int, extractor: Extractor, networks: Networks, photo: Photo
 ) -> SensorNoiseTest | None:
     luma = turned(photo.luma(), turn)
-    signal = weighted_residual(luma)
-    share = signal.copy() if extractor == "wavelet" else reference_share(extractor, luma, networks)
+    noise = residual(luma)
+    wavelet = extractor == "wavelet"
+    share = weigh(noise.copy(), luma) if wavelet else reference_share(extractor, luma, networks)
     others = remove_shared(sums.estimate_without(share, luma))
-    cells = Agreement.of(discount_texture(signal, luma, photo.header.jpeg_step), luma, others)
+    cells = Agreement.of(evidence(noise, luma, photo.header.jpeg_step), luma, others)
     return check_sensor_noise(cells, needed=0) if sigmas(cells.product) >= _CLEAR else None

@@ -1,11 +1,14 @@
 """Growing one fingerprint: screen a batch of references, then add those that belong."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
+from tfforensics._runtime.parallel import in_order
 from tfforensics.arrays import Shape, size_text
 from tfforensics.batches.batch import Step, each_photo
 from tfforensics.batches.workers import Workers
@@ -13,7 +16,7 @@ from tfforensics.library import Draft, Library, Reference
 from tfforensics.library.arrays import load_confirmed, load_sums, store_fingerprint
 from tfforensics.library.doubts import is_confirmed
 from tfforensics.library.enrolment.aligning import aligned
-from tfforensics.library.enrolment.audit import TESTED, audit
+from tfforensics.library.enrolment.audit import PICTURES_HELD, TESTED, audit
 from tfforensics.library.enrolment.candidates import Candidate, Outcomes
 from tfforensics.library.enrolment.duplicates import OtherCameras, ReferenceCrop, Repeats
 from tfforensics.library.enrolment.outlook import outlook
@@ -97,6 +100,7 @@ class Builder:
 
     def add(self, batch: list[Candidate], checking: Step, adding: Step) -> Outcomes:
         outcomes: Outcomes = {}
+        self._workers.forget()
         screened, found = self._screen(batch, SIDE, checking, outcomes)
         unconfirmed = any(place not in found.confirmed for place in screened)
         comparable = len(screened) + len(self._references) > 1
@@ -146,34 +150,22 @@ class Builder:
                 "it does not show, cropped or resized. If it is the same device, as with another "
                 "lens of a phone, enrol it under a name of its own, or set the option `trust_size`"
             )
-        written = store_fingerprint(
-            draft,
-            self._extractor,
-            self._sums,
-            self._samples,
-            self._references,
-            self._confirmed,
-            values,
-        )
-        earlier = stored.audit if stored else None
         tested = self._tested[:: max(1, len(self._tested) // TESTED)][:TESTED]
+        sums, means = self._sums, (self._extractor, self._networks, self._workers)
+        parts = self._samples, self._references, self._confirmed, values
+        jobs: list[Callable[[], Any]] = [
+            partial(store_fingerprint, draft, self._extractor, sums, *parts),
+            partial(audit, sums, tested, *means, stored.audit if stored else None),
+            partial(outlook, sums, self._tested, self._strength or 0, *means),
+        ]
+        written, audited, expected = in_order(call, jobs, pixels_each=PICTURES_HELD * values.size)
         self._stored = replace(
             written,
             strength=self._strength,
             least_strength=self._least,
-            audit=audit(
-                self._sums, tested, self._extractor, self._networks, self._workers, earlier
-            ),
+            audit=audited,
             tied=is_tied,
-            outlook=outlook(
-                self._sums,
-                self._tested,
-                self._strength or 0,
-                self._extractor,
-                self._networks,
-                self._workers,
-            )
-            or (stored.outlook if stored else None),
+            outlook=expected or (stored.outlook if stored else None),
         )
         draft.camera, self._tested = draft.camera.having(self._stored), []
 

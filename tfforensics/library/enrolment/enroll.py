@@ -117,7 +117,7 @@ def enroll(
     sources = find_photos(photos)
     store, networks = Library(library), Networks(server)
     maker: Extractor = "learned" if checked(extractor) == "learned" else "wavelet"
-    with workers_at(scheduler) as workers, store.changing(camera) as draft:
+    with workers_at(scheduler, remembering=True) as workers, store.changing(camera) as draft:
         if extractor != "auto":
             rebuild(store, draft, maker, networks, workers, sources, progress)
         candidates, outcomes = _read_headers(sources, draft.camera, turns, progress)

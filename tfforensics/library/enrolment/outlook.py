@@ -29,7 +29,7 @@ from tfforensics.prnu.strength import TYPICAL_ENERGY, purity
 from tfforensics.serving.running import Networks
 from tfforensics.simulate.forgeries import MESSAGED_SIDE, messaged
 
-_MOST_LEFT_OUT = 24
+_MOST_LEFT_OUT = 8
 _SIDE = 1024
 _MARGIN = 128  # within which the middle's residual differs from the whole frame's
 _ORDINARY_ENERGY = TYPICAL_ENERGY / 2  # a flat has more, and would promise too much
