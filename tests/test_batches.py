@@ -125,6 +125,33 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     assert remote == run("local")
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("dask")
+def test_a_cluster_locates_and_examines_as_this_machine_does(workers, lab, tmp_path, decoded):
+    photos = [lab.queries("a")[0], tmp_path / "missing.jpg", lab.queries("c")[0]]
+
+    def run(case, **options):
+        options["library"] = lab.library
+        found = tfforensics.examine(photos, case=tmp_path / case, **options)
+        located = tfforensics.locate(photos, out=tmp_path / "out", **options)
+        return found.photos, found.cameras, found.models, located
+
+    remote = run("remote", scheduler=workers.scheduler_address)
+    assert decoded == []
+    assert remote == run("local")
+    assert remote[0][0].identification.camera == "a"
+
+
+@pytest.mark.xdist_group("dask")
+def test_a_worker_with_another_library_locates_nothing(workers, photos, library, tmp_path):
+    results = tfforensics.iter_locate(
+        photos, out=tmp_path, library=library, scheduler=workers.scheduler_address
+    )
+    tfforensics.remove_camera("b", library=library)
+    with pytest.raises(ServerError, match="does not see the same cameras"):
+        next(results)
+
+
 @pytest.mark.xdist_group("dask")
 def test_a_worker_with_another_library_gives_no_answer(workers, photos, library):
     results = tfforensics.iter_identify(

@@ -107,3 +107,21 @@ def test_taking_a_photo_out_equals_never_adding_it():
 def test_strength_inverts_purity(strength, first, second):
     expected = np.sqrt(purity(strength, first) * purity(strength, second))
     assert strength_from(expected, first, second) == pytest.approx(strength)
+
+
+@pytest.mark.parametrize("shape", [(2400, 2000), (2205, 2001), (2018, 2500)])
+@pytest.mark.parametrize("stripes", [0, 3])
+def test_a_large_frame_has_the_pce_of_its_whole_spectrum(shape, stripes):
+    """Shared stripes, at a frequency between the sampled rows, must still raise the floor."""
+    pattern, noise = np.random.default_rng(0).standard_normal((2, *shape), np.float32)
+    wave = np.sin(np.arange(shape[0], dtype=np.float32) * 2 * np.pi * 301 / shape[0])[:, None]
+    signal, pattern = noise + 0.01 * pattern + stripes * wave, pattern + stripes * wave / 300
+    found = Probe(signal).correlate(Pattern(pattern))[0].pce
+    assert found == pytest.approx(oracle.pce(signal, pattern), rel=0.02) or (stripes and found < 9)
+
+
+def test_mirroring_keeps_a_sampled_spectrum_right():
+    values = np.random.default_rng(0).standard_normal((24, 17), np.float32)
+    (pattern := Pattern(values)).power(4)
+    whole = Pattern(values[:, ::-1]).power(1)
+    np.testing.assert_allclose(pattern.mirrored().power(4), whole[::4], atol=1e-4)

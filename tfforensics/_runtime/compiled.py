@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numpy.typing import NDArray
 
 _OPTIONS: dict[str, Any] = {
@@ -26,7 +26,7 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -38,7 +38,7 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
         function.__qualname__ += "_checked"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the installation nor the user's cache can be written to
-        compiled._cache = _Cache(function)
+        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
     return cast(F, compiled)
 
 

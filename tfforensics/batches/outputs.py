@@ -10,6 +10,7 @@ from tfforensics._runtime.files import atomic_write, slug
 from tfforensics.arrays import Pixels
 from tfforensics.errors import PhotoError, UsageError
 from tfforensics.photos import Photo
+from tfforensics.results import PhotoResult
 
 _MOST_TRIES = 100
 
@@ -22,7 +23,7 @@ def output_folder(out: str | os.PathLike[str]) -> Path:
     return Path(out)
 
 
-def output_stem(folder: Path, photo: Photo) -> Path:
+def output_stem(folder: Path, photo: Photo | PhotoResult) -> Path:
     """Name a photo's files by its hash too, so that two photos never collide."""
     return folder / f"{slug(Path(photo.path).stem)}-{photo.sha256[:12]}"
 
@@ -35,8 +36,12 @@ def encoded(picture: Pixels, suffix: str, quality: int = 95) -> bytes:
 
 def save_picture(path: str, picture: Pixels) -> str:
     """Write a picture, and return its path: another one, if `path` holds something else."""
+    return save_file(path, encoded(picture, Path(path).suffix))
+
+
+def save_file(path: str, content: bytes) -> str:
+    """Do as `save_picture`, for a picture that is encoded already."""
     wanted = Path(path)
-    content = encoded(picture, wanted.suffix)
     try:
         for salt in range(_MOST_TRIES):
             if not os.path.exists(path):

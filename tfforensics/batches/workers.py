@@ -64,7 +64,7 @@ class _Remembering(Workers):
         return luma
 
 
-LOCAL = Workers()
+LOCAL: Workers = Workers()
 
 
 @contextmanager

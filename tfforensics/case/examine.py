@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tfforensics.batches.batch import Progress, Step, each_photo
+from tfforensics.batches.workers import LOCAL, RemoteWorkers, Workers, workers_at
 from tfforensics.case.casefile import CaseFile, Exhibit
 from tfforensics.case.examination import Examination, Examiner
 from tfforensics.case.filing import Filing
@@ -14,11 +16,11 @@ from tfforensics.case.record import MOST_PHOTOS, Case, assemble
 from tfforensics.case.report import writing
 from tfforensics.errors import ForensicsError, UsageError
 from tfforensics.history.credentials import read_anchors
-from tfforensics.library import LibraryPath
+from tfforensics.library import Camera, LibraryPath
 from tfforensics.photos import Photo, Source, Sources, find_photos
 from tfforensics.prnu import ExtractorChoice
 from tfforensics.results import Failure
-from tfforensics.serving.running import Remote
+from tfforensics.serving.running import ModelUse, Remote
 
 
 def examine(
@@ -36,6 +38,7 @@ def examine(
     trust: str | os.PathLike[str] | None = None,
     gps: bool = False,
     server: Remote = None,
+    scheduler: RemoteWorkers = None,
     progress: Progress | None = None,
 ) -> Case:
     """Run every analysis that applies: `inspect`, `identify`, `locate`, `iso` and `lens`.
@@ -68,6 +71,8 @@ def examine(
         Include a GPS position that a file holds.
     server : str or Server, optional
         Run the networks in the TensorFlow Serving at this ``HOST:PORT``.
+    scheduler : str or Scheduler, optional
+        Process the photos on the Dask cluster at this address.
     progress : callable, optional
         Called as ``progress(step, done, total)`` while the work advances.
 
@@ -90,14 +95,18 @@ def examine(
     sources = limited(find_photos(photos))
     options: dict[str, Any] = {"turns": turns, "extractor": extractor, "search": search, "gps": gps}
     methods = Examiner(library, server=server, anchors=read_anchors(trust), **options)
-    stored = CaseFile.open(folder, create=True) if folder else CaseFile.unkept() if page else None
-    if stored:
-        stored.describe(case_number, examiner)
-    results = (
-        found if pictures or isinstance(found, Failure) else replace(found, pictures={})
-        for found, _ in examined(methods, sources, stored, progress, keep=bool(folder))
-    )
-    result = assemble(methods, results)
+    with workers_at(scheduler) as workers:
+        stored = (
+            CaseFile.open(folder, create=True) if folder else CaseFile.unkept() if page else None
+        )
+        if stored:
+            stored.describe(case_number, examiner)
+        outcomes = examined(methods, sources, stored, progress, keep=bool(folder), workers=workers)
+        results = (
+            found if pictures or isinstance(found, Failure) else replace(found, pictures={})
+            for found, _ in outcomes
+        )
+        result = assemble(methods, results)
     if page and stored:
         writing.write_beside_earlier(page, writing.report(stored, ".html"))
         writing.write_beside_earlier(page.with_suffix(".json"), [result.json().encode()])
@@ -121,24 +130,39 @@ def examined(
     *,
     keep: bool = True,
     simulated: bool = False,
+    workers: Workers = LOCAL,
 ) -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
     """Yield each outcome once it is filed in the `case`. With `keep`, the photo's file is too."""
-
-    def work(photo: Photo) -> tuple[Examination | Failure, str | None, bytes]:
-        try:
-            found: Examination | Failure = methods.examine(photo)
-        except ForensicsError as error:  # the file is an exhibit all the same
-            found = Failure(photo.path, str(error))
-        return found, photo.sha256, photo.content if keep else b""
-
     filing = case and Filing(case, methods, len(sources), simulated)
     step = Step(progress, "Examining", len(sources))
 
     def filed() -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
-        for outcome in each_photo(work, sources):
-            found, sha256, content = (
-                (outcome, None, b"") if isinstance(outcome, Failure) else outcome
-            )
-            yield found, filing.add(found, sha256, content) if filing else None
+        for each in each_photo(partial(_examine, methods, keep), sources, workers=workers):
+            done = _Done(each) if isinstance(each, Failure) else each
+            methods.identifier.gallery.compared.update(done.compared)
+            methods.networks.record(*done.models)
+            yield done.found, filing.add(done.found, done.sha256, done.content) if filing else None
 
     return step.count(filed())
+
+
+@dataclass(frozen=True)
+class _Done:
+    """A photo's outcome, with what it rests on, which a worker elsewhere alone would know."""
+
+    found: Examination | Failure
+    sha256: str | None = None
+    content: bytes = b""
+    compared: dict[str, Camera] = field(default_factory=dict)
+    models: tuple[ModelUse, ...] = ()
+
+
+def _examine(methods: Examiner, keep: bool, photo: Photo) -> _Done:
+    content = photo.content if keep else b""
+    try:
+        found = methods.examine(photo)
+    except ForensicsError as error:  # the file is an exhibit all the same
+        return _Done(Failure(photo.path, str(error)), photo.sha256, content)
+    used = filter(None, (score.fingerprint for score in found.identification.scores))
+    compared = {each: methods.identifier.gallery.compared[each] for each in used}
+    return _Done(found, photo.sha256, content, compared, methods.networks.used)

@@ -29,6 +29,7 @@ def examine(
     turns: options.Turns = True,
     extractor: options.Extractor = "auto",
     server: options.Server = None,
+    scheduler: options.Scheduler = None,
     insecure: options.Insecure = False,
     as_json: options.Json = False,
 ) -> None:
@@ -52,6 +53,7 @@ def examine(
             trust=trust,
             gps=gps,
             server=options.remote(server, insecure),
+            scheduler=options.workers(scheduler, insecure),
             progress=progress,
         )
     photos = [*map(as_fields, found.photos)]

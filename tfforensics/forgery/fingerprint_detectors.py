@@ -1,6 +1,6 @@
 """The detectors that look for a missing fingerprint, each with the predictor that suits a photo."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +25,9 @@ from tfforensics.prnu import Extractor
 from tfforensics.prnu.fingerprint import evidence, weigh
 from tfforensics.prnu.texture import CELL
 from tfforensics.results import Caution
+from tfforensics.serving.running import unload
 
+_HUGE = 50_000_000  # pixels, from which the networks make room for the fingerprint
 _UNCONTROLLED = "The MRF is for comparison, and does not control false alarms."
 _IN_A_CORNER = 2  # times the strength is needed where phones' lens correction moves pixels most
 _CORNERED = "It lies in a corner, where a phone's lens correction moves the fingerprint most."
@@ -37,7 +39,10 @@ _DISPLACED = (
 
 def by_scan(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
     """Run the scan. A region whose fingerprint is merely displaced is no more than a lead."""
-    read = _Reading.of(questioned, settings)
+    return _Reading.used(questioned, settings, partial(_scanned, questioned))
+
+
+def _scanned(questioned: QuestionedPhoto, read: _Reading) -> Detection:
     weighted, step = read.extractor == "learned", questioned.photo.header.jpeg_step
     findings = detector.detect(read.cells, read.calibration, jpeg_step=step, weighted=weighted)
     doubts = dict.fromkeys(cornered(findings), _CORNERED)
@@ -54,7 +59,10 @@ def by_scan(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
 
 def by_mrf(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
     """Run the published Bayesian MRF. Whatever it marks is altered."""
-    read = _Reading.of(questioned, settings)
+    return _Reading.used(questioned, settings, partial(_cut, settings))
+
+
+def _cut(settings: LocateSettings, read: _Reading) -> Detection:
     blocks = Blocks.of(block_features(read.luma), read.cells)
     predictor = Predictor.fit(blocks.moments() if read.calibration is None else read.calibration)
     findings = mrf.detect(blocks, predictor, beta=settings.beta, p0=settings.p0)
@@ -91,26 +99,38 @@ class _Reading:
     """
 
     @classmethod
-    def of(cls, questioned: QuestionedPhoto, settings: LocateSettings) -> _Reading:
+    def used(
+        cls,
+        questioned: QuestionedPhoto,
+        settings: LocateSettings,
+        detect: Callable[[_Reading], Detection],
+    ) -> Detection:
+        """Run a detector on a reading, and again if the camera was changed meanwhile."""
         assert questioned.camera
-        return questioned.library.reading(questioned.camera, partial(cls, questioned, settings))
+        return questioned.library.reading(
+            questioned.camera, lambda camera: detect(cls(questioned, settings, camera))
+        )
 
     def __init__(
         self, questioned: QuestionedPhoto, settings: LocateSettings, camera: Camera
     ) -> None:
         assert questioned.placement
         self._questioned, self._camera, library = questioned, camera, questioned.library
-        self._loaded = questioned.placement.fingerprint(camera)
-        self.extractor = _extractor(settings, camera, self._loaded.record)
+        # A stored fingerprint stays in memory while it is held, so it is loaded for each use.
+        self._load = partial(questioned.placement.fingerprint, camera)
+        self._record = self._load().record
+        self.extractor = _extractor(settings, camera, self._record)
         self._noise, self.luma = questioned.residuals.take_aligned(questioned.turn, self.extractor)
+        if self.luma.size > _HUGE:
+            unload()
         self.cells = measure_cells(
-            library, camera, self._loaded, self._noise, self.luma, questioned.geometry
+            library, camera, self._load(), self._noise, self.luma, questioned.geometry
         )
         groups = {
             speed: trained
             for speed, members in iso_groups(camera, without=questioned.photo.sha256).items()
             if not questioned.geometry
-            and (trained := _trainings(members, self._loaded.record, self.extractor))
+            and (trained := _trainings(members, self._record, self.extractor))
         }
         inferred = questioned.iso.inferred_iso if questioned.iso else None
         wanted = inferred if settings.predictor == "inferred" else settings.predictor
@@ -133,7 +153,7 @@ class _Reading:
         if not (labels := np.unique(findings.regions[findings.regions > 0]).tolist()):
             return set()
         signal = (weigh if self.extractor == "learned" else evidence)(self._noise, self.luma)
-        pattern, geometry = self._loaded.pattern.values, self._questioned.geometry
+        pattern, geometry = self._load().pattern.values, self._questioned.geometry
         laid = geometry.lay(pattern, signal.shape[:2]) if geometry else pattern
         return {each for each in labels if is_displaced(signal, laid, findings.regions == each)}
 
@@ -158,7 +178,7 @@ class _Reading:
             predictor_iso=self._speed,
             predictor_photos=len(self._chosen),
             extractor=self.extractor,
-            fingerprint=self._loaded.record.values,
+            fingerprint=self._record.values,
         )
 
     def _note(self) -> str:
@@ -171,7 +191,7 @@ class _Reading:
         return f"The {kind} predictor was used ({count} photos{few})."
 
     def _cautions(self) -> tuple[Caution, ...]:
-        record = self._loaded.record
+        record = self._record
         stale = sum(
             any(t.shape == record.shape and t.against != record.values for t in each.trainings)
             for each in self._camera.calibration

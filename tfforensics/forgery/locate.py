@@ -9,8 +9,10 @@ from pathlib import Path
 from tfforensics._runtime.parallel import in_order
 from tfforensics.arrays import Pixels
 from tfforensics.batches.batch import Progress, Step, each_photo, listed
-from tfforensics.batches.outputs import output_folder, output_stem, save_picture
+from tfforensics.batches.outputs import encoded, output_folder, output_stem, save_file
 from tfforensics.batches.resuming import resumable
+from tfforensics.batches.workers import RemoteWorkers, workers_at
+from tfforensics.errors import PhotoError
 from tfforensics.forgery import pictures
 from tfforensics.forgery.alterations import Alterations, find_alterations
 from tfforensics.forgery.questioned import QuestionedPhoto
@@ -18,7 +20,7 @@ from tfforensics.forgery.settings import BETA, P0, DetectorName, LocateSettings,
 from tfforensics.identification.gallery import Gallery
 from tfforensics.identification.identify import Identifier
 from tfforensics.library import Library, LibraryPath
-from tfforensics.photos import Photo, Sources, find_photos
+from tfforensics.photos import Photo, Source, Sources, find_photos
 from tfforensics.prnu import ExtractorChoice
 from tfforensics.results import Failure
 from tfforensics.serving.running import Networks, Remote
@@ -61,6 +63,7 @@ def iter_locate(
     beta: float = BETA,
     p0: float = P0,
     server: Remote = None,
+    scheduler: RemoteWorkers = None,
     resume: bool = False,
     progress: Progress | None = None,
 ) -> Iterator[Localisation | Failure]:
@@ -100,6 +103,8 @@ def iter_locate(
         The MRF's prior probability that a pixel is forged.
     server : str or Server, optional
         Run the networks in the TensorFlow Serving at this ``HOST:PORT``.
+    scheduler : str or Scheduler, optional
+        Process the photos on the Dask cluster at this address.
     resume : bool
         Keep the work in the user's cache until the last photo, and go on from where an interrupted
         call stopped.
@@ -129,14 +134,20 @@ def iter_locate(
     settings = LocateSettings(detector, predictor, beta, p0, extractor)
     sources = find_photos(photos)
     identifier = Identifier.of(Gallery(Library(library), only=camera), turns, extractor, search)
-    work = partial(_locate, identifier, settings, Networks(server), output_folder(out))
+    work, folder = partial(_locate, identifier, settings, Networks(server)), output_folder(out)
+
+    def run(rest: list[Source]) -> Iterator[Localisation | Failure]:
+        with workers_at(scheduler) as workers:
+            for each in each_photo(work, rest, workers=workers):
+                yield each if isinstance(each, Failure) else _saved(folder, *each)
+
     results = resumable(
         Localisation,
         sources,
         (lambda: (settings, turns, search, server, out, identifier.gallery.state()))
         if resume
         else None,
-        partial(each_photo, work),
+        run,
         _is_on_disk,
     )
     return Step(progress, "Locating", len(sources)).count(results)
@@ -150,11 +161,12 @@ def _is_on_disk(done: Localisation) -> bool:
 
 
 def _locate(
-    identifier: Identifier, settings: LocateSettings, networks: Networks, out: Path, photo: Photo
-) -> Localisation:
+    identifier: Identifier, settings: LocateSettings, networks: Networks, photo: Photo
+) -> tuple[Alterations, dict[str, bytes], list[str]]:
+    """Return the findings, their pictures' files by name, and the detectors that ran."""
     questioned = QuestionedPhoto(photo, identifier, networks)
     found, layout, detections = find_alterations(questioned, settings)
-    stem, orientation = output_stem(out, photo), photo.metadata.orientation
+    orientation = photo.metadata.orientation
     drawings: dict[str, Callable[[], Pixels]] = {
         "mask.png": lambda: layout.mask,
         "heatmap.png": partial(pictures.heatmap, layout, detections),
@@ -164,8 +176,19 @@ def _locate(
     }
     for name, each in detections.items():
         drawings[f"heatmap-{name}.png"] = partial(pictures.detector_map, each, photo.shape)
-    mask, heatmap, overlay, *maps = in_order(
-        lambda name: save_picture(f"{stem}-{name}", drawings[name]()), drawings
-    )
-    named = dict(zip(detections, maps, strict=True))
+    files = in_order(lambda name: encoded(drawings[name](), Path(name).suffix), drawings)
+    return found, dict(zip(drawings, files, strict=True)), [*detections]
+
+
+def _saved(
+    out: Path, found: Alterations, files: dict[str, bytes], detectors: list[str]
+) -> Localisation | Failure:
+    stem = output_stem(out, found)
+    try:
+        mask, heatmap, overlay, *maps = (
+            save_file(f"{stem}-{n}", each) for n, each in files.items()
+        )
+    except PhotoError as error:
+        return Failure(found.path, str(error))
+    named = dict(zip(detectors, maps, strict=True))
     return Localisation(**vars(found), mask=mask, heatmap=heatmap, overlay=overlay, maps=named)

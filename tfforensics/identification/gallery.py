@@ -3,9 +3,13 @@
 import hashlib
 import logging
 import threading
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from tfforensics.arrays import Floats
+from tfforensics.errors import ForensicsError, ServerError
 from tfforensics.identification.transformed import Transformed
 from tfforensics.library import Camera, Fingerprint, Library
 from tfforensics.library.arrays import load_confirmed
@@ -48,6 +52,11 @@ class Gallery:
         held = [(each.name, sorted(each.arrays()), each.calibration) for each in self.cameras]
         return hashlib.sha256(ascii((held, self.unlisted)).encode()).hexdigest()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker opens the library itself, and must find the same cameras there."""
+        options = {"only": self.only, "index": bool(self.index), "vouched": self._vouched}
+        return _reopened, (self.library.root.absolute(), options, self.state())
+
     def camera(self, name: str) -> Camera:
         return next(each for each in self.cameras if each.name == name)
 
@@ -72,3 +81,17 @@ class Gallery:
         if fault not in self._faults:
             self._faults.add(fault)
             _log.warning("%s", fault)
+
+
+def _reopened(root: Path, options: dict[str, Any], state: str) -> Gallery:
+    with suppress(ForensicsError):
+        if (gallery := Gallery(Library(root), **options)).state() == state:
+            return gallery
+    raise unseen_by_a_worker(root)
+
+
+def unseen_by_a_worker(folder: Path) -> ServerError:
+    return ServerError(
+        f"A worker does not see the same cameras in {folder}. "
+        "Every worker needs that folder, at the same path."
+    )

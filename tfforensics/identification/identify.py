@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from tfforensics.batches.batch import Progress, Step, each_photo, listed
 from tfforensics.batches.resuming import resumable
 from tfforensics.batches.workers import RemoteWorkers, workers_at
-from tfforensics.errors import ServerError, UsageError
+from tfforensics.errors import UsageError
 from tfforensics.identification.classifiers.classification import Classification, Classifier
 from tfforensics.identification.confirmation import Confirmed, Objection, confirm
-from tfforensics.identification.gallery import Gallery
+from tfforensics.identification.gallery import Gallery, unseen_by_a_worker
 from tfforensics.identification.placement import Placement
 from tfforensics.identification.pooling import Member, check_size, pooled
 from tfforensics.identification.residuals import Residuals
@@ -255,8 +255,5 @@ class _Job:
         library = Library(self.classifier.fingerprints if self.classifier else self.place)
         gallery = Gallery(library, index=self.index or self.trained)
         if self.expected and self.expected != self.state(gallery):
-            raise ServerError(
-                f"A worker does not see the same cameras in {self.place}. "
-                "Every worker needs that folder, at the same path."
-            )
+            raise unseen_by_a_worker(self.place)
         return Identifier.of(gallery, self.turns, self.extractor, self.search)

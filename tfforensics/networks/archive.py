@@ -21,6 +21,7 @@ from tfforensics.errors import ModelError, UsageError
 
 FORMAT = 1
 MODEL_FILE = "model.keras"
+_PACKAGE = Path(__file__).parents[1]
 _CARD = "tfforensics.json"
 
 
@@ -46,6 +47,11 @@ class Archive:
 
     def __hash__(self) -> int:
         return hash(self.sha256)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker reads the model itself, and has the shipped ones wherever it was installed."""
+        within = self.path.is_relative_to(_PACKAGE)
+        return _reopened, (self.path.relative_to(_PACKAGE) if within else self.path.absolute(),)
 
     def card[T](self, kind: type[T]) -> T:
         with self._explained():
@@ -110,3 +116,7 @@ def file_hash(content: bytes) -> str:
 
 def _array(index: int) -> str:
     return f"arrays/{index}.npy"
+
+
+def _reopened(path: Path) -> Archive:
+    return Archive(_PACKAGE / path)

@@ -1,6 +1,6 @@
 """A photo's noise by a network, in tiles, so that memory is bounded at any size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 import numpy as np
@@ -29,25 +29,30 @@ def learned_residual(
     """
     height, width = luma.shape
     steps = [_step(side, tile - 2 * HALO) for side in luma.shape]
-    noise, result = residual(luma), np.empty(luma.shape, np.float32)
+    noise = residual(luma)  # which the network's result replaces, band by band
 
-    def fill(corner: tuple[int, int]) -> None:
-        top, left = corner
-        rows, columns = (
-            _mirrored(np.arange(start - HALO, start + step + HALO), side)
-            for start, step, side in zip(corner, steps, luma.shape, strict=True)
-        )
-        pair = np.empty((1, len(rows), len(columns), 2), np.float32)
-        for channel, plane in enumerate((luma, noise)):
-            band = plane[rows, columns.min() : columns.max() + 1]
-            pair[0, ..., channel] = band.take(columns - columns.min(), axis=1)
-        place = result[top : top + steps[0], left : left + steps[1]]
+    def around(start: int, axis: int) -> Pixels:
+        return _mirrored(np.arange(start - HALO, start + steps[axis] + HALO), luma.shape[axis])
+
+    def tiles() -> Iterator[tuple[int, int, tuple[Pixels, Floats]]]:
+        bands = ((luma[around(y, 0)], noise[around(y, 0)]) for y in range(0, height, steps[0]))
+        following = next(bands)
+        for top in range(0, height, steps[0]):
+            band, following = following, next(bands, following)  # before its halo is replaced
+            yield from ((top, left, band) for left in range(0, width, steps[1]))
+
+    def fill(tile: tuple[int, int, tuple[Pixels, Floats]]) -> None:
+        top, left, band = tile
+        columns = around(left, 1)
+        pair = np.empty((1, len(band[0]), len(columns), 2), np.float32)
+        for channel, plane in enumerate(band):
+            pair[0, ..., channel] = plane.take(columns, axis=1)
+        place = noise[top : top + steps[0], left : left + steps[1]]
         place[:] = network(pair)[0, HALO : HALO + len(place), HALO : HALO + place.shape[1], 0]
 
-    corners = [(y, x) for y in range(0, height, steps[0]) for x in range(0, width, steps[1])]
-    for _ in in_order(fill, corners):
+    for _ in in_order(fill, tiles()):
         pass
-    return result
+    return noise
 
 
 def _step(side: int, most: int) -> int:

@@ -70,8 +70,8 @@ def _whitened_spectrum(values: Floats) -> Floats:
 def _strongest(spectrum: Floats, width: int) -> float:
     """Return the highest standardised autocorrelation, outside the shifts that any camera has."""
     middle = width // 2 // _BLOCK * _BLOCK
-    rows = np.fft.ihfft(spectrum, axis=0, norm="ortho")[: len(spectrum) // 2]
-    shifts = np.roll(invert_rows(rows, np.empty((len(rows), width), np.float32)), middle, axis=1)
+    half = np.fft.ihfft(spectrum, axis=0, norm="ortho")[: len(spectrum) // 2]
+    shifts = np.roll(invert_rows(half, np.empty((len(half), width), np.float32)), middle, axis=1)
     for rows in (shifts[first::_BLOCK] for first in range(_BLOCK)):
         # The null variance differs with JPEG phase.
         sample = rows[::2]
@@ -90,4 +90,4 @@ def _strongest(spectrum: Floats, width: int) -> float:
     shifts[: _NEAR + 1, middle - _NEAR : middle + _NEAR + 1] = 0
     left, right = max(0, middle - _NEAR_ON_THE_GRID), middle + _NEAR_ON_THE_GRID + 1
     shifts[: _NEAR_ON_THE_GRID + 1 : _BLOCK, left:right:_BLOCK] = 0
-    return float(max(known, shifts.max()))
+    return max(known, float(shifts.max()))

@@ -201,7 +201,7 @@ def _shrink_row(ring: Floats, centre: int, variance: float, sums: Floats, out: F
 
 
 @kernel
-def _copy(source: Floats, gain: float, out: Floats) -> None:
+def _copy(source: Floats, gain: np.float32, out: Floats) -> None:
     """Copy a row; slice assignment is several times slower."""
     for j in range(len(out)):
         out[j] = gain * source[j]
@@ -234,7 +234,13 @@ def _synthesise(bands: Floats, pair: int, scratch: Floats, out: Floats) -> None:
 
 @kernel
 def _extract(
-    image: Pixels, coarse: Floats, gain: float, variance: float, out: Floats, start: int, stop: int
+    image: Pixels,
+    coarse: Floats,
+    gain: np.float32,
+    variance: float,
+    out: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     """Rebuild one level from its shrunk details and `gain` times the `coarse` levels' noise."""
     height, width = coarse.shape

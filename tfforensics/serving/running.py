@@ -89,6 +89,11 @@ class Networks:
         return Networks, (self._server,)
 
 
+def unload() -> None:
+    """Free the working memory of this process's networks, once their callers are done."""
+    _local.cache_clear()
+
+
 class _Remote:
     """Connects when the first network is asked for."""
 

@@ -107,8 +107,11 @@ def _foreign_grids(picture: Picture) -> Iterator[Suspect]:
     costs = grid.grid_costs(picture.luma)
     if min(costs.shape[:2]) < _WINDOW:
         return
-    gains = (np.roll(costs[..., ::-1, ::-1], 1, (2, 3)) - costs).reshape(*costs.shape[:2], -1)
-    gains /= np.sqrt(np.mean(gains**2, axis=2, keepdims=True) + np.float32(0.01))
+    gains = costs.reshape(*costs.shape[:2], -1)
+    mirror = np.roll(np.arange(CELL**2).reshape(CELL, CELL)[::-1, ::-1], 1, (0, 1)).ravel()
+    for row in gains:  # in place, since a large photo has half a million tiles
+        row[:] = row[:, mirror] - row
+        row /= np.sqrt(np.mean(row**2, axis=1, keepdims=True) + np.float32(0.01))
     everywhere = np.abs(gains.mean(axis=(0, 1)))
     scores = cv2.blur(gains, (_WINDOW,) * 2, borderType=cv2.BORDER_CONSTANT)
     for origin in np.argsort(-scores.max(axis=(0, 1)))[:2]:
