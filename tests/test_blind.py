@@ -179,6 +179,22 @@ def test_a_clipped_colour_is_no_alteration_once_the_photo_is_grey(locate):
     assert (found.regions, "is grey" in found.leads[0].reason) == ((), True)
 
 
+@pytest.mark.parametrize("white", [230, 210])
+def test_a_colour_that_is_clipped_under_white_is_no_alteration(white, locate):
+    photo = PHOTO.copy()
+    photo[200:400, 300:500, 0] = white - 70 + photo[200:400, 300:500, 0] // 2
+    found, _ = locate(np.minimum(resave(photo, 75), white), 95, detector="compression")
+    assert found.regions == ()
+
+
+@pytest.mark.parametrize(("left", "verdict"), [(256, "inconclusive"), (304, "altered")])
+def test_a_codecs_tile_without_the_first_compression_is_only_a_lead(left, verdict, locate):
+    photo, tile = resave(PHOTO, 75), np.s_[256:512, left : left + 256]
+    photo[tile] = PHOTO[tile]
+    found, _ = locate(photo, 95, detector="compression")
+    assert (found.verdict, "codec's tiles" in found.reason) == (verdict, left == 256)
+
+
 def test_the_lost_rows_of_a_cut_off_file_are_not_tested(locate, tmp_path):
     save_jpeg(path := tmp_path / "whole.jpg", PHOTO, quality=92)
     found, _ = locate(path.read_bytes()[: path.stat().st_size // 2])

@@ -243,3 +243,10 @@ def test_a_file_that_is_stored_while_the_case_is_being_kept_goes_with_it(tmp_pat
     with ThreadPoolExecutor(1) as pool:
         case.move_to(Slow(tmp_path / "kept"))
         assert case.get(late[0].result()) == b"late"
+
+
+def test_a_mistyped_name_is_an_error_that_the_case_does_not_keep(case, lab, tmp_path):
+    before = len(CaseFile.open(case).exhibits)
+    found = tfforensics.examine(tmp_path / "mistyped.jpg", case=case, library=lab.library)
+    assert "cannot be opened" in found.photos[0].error
+    assert len(CaseFile.open(case).exhibits) == before

@@ -114,10 +114,11 @@ def test_strength_inverts_purity(strength, first, second):
 def test_a_large_frame_has_the_pce_of_its_whole_spectrum(shape, stripes):
     """Shared stripes, at a frequency between the sampled rows, must still raise the floor."""
     pattern, noise = np.random.default_rng(0).standard_normal((2, *shape), np.float32)
-    wave = np.sin(np.arange(shape[0], dtype=np.float32) * 2 * np.pi * 301 / shape[0])[:, None]
-    signal, pattern = noise + 0.01 * pattern + stripes * wave, pattern + stripes * wave / 300
+    phase = np.arange(shape[0], dtype=np.float32)[:, None] * 2 * np.pi * 301 / shape[0]
+    signal = noise + 0.01 * pattern + stripes * np.sin(phase)
+    pattern += stripes * np.cos(phase) / 3000
     found = Probe(signal).correlate(Pattern(pattern))[0].pce
-    assert found == pytest.approx(oracle.pce(signal, pattern), rel=0.02) or (stripes and found < 9)
+    assert (0.5 if stripes else 0.98) < found / oracle.pce(signal, pattern) < 1.02
 
 
 def test_mirroring_keeps_a_sampled_spectrum_right():

@@ -133,17 +133,21 @@ def examined(
     workers: Workers = LOCAL,
 ) -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
     """Yield each outcome once it is filed in the `case`. With `keep`, the photo's file is too."""
-    filing = case and Filing(case, methods, len(sources), simulated)
+    there = [not isinstance(each, str | Path) or os.path.lexists(each) for each in sources]
+    filed = [each or not keep for each in there]  # a mistyped name must not stay in a kept case
+    filing = case and Filing(case, methods, sum(filed), simulated)
     step = Step(progress, "Examining", len(sources))
 
-    def filed() -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
-        for each in each_photo(partial(_examine, methods, keep), sources, workers=workers):
+    def outcomes() -> Iterator[tuple[Examination | Failure, Exhibit | None]]:
+        results = each_photo(partial(_examine, methods, keep), sources, workers=workers)
+        for each, wanted in zip(results, filed, strict=True):
             done = _Done(each) if isinstance(each, Failure) else each
             methods.identifier.gallery.compared.update(done.compared)
             methods.networks.record(*done.models)
-            yield done.found, filing.add(done.found, done.sha256, done.content) if filing else None
+            parts = done.found, done.sha256, done.content
+            yield done.found, filing.add(*parts) if filing and wanted else None
 
-    return step.count(filed())
+    return step.count(outcomes())
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,9 @@ _SURE = 12.0  # the log odds that the cells around a place should add up to
 _TEMPERING = 20  # blocks are less independent than their log odds assume
 _USUAL_SHARE = 0.02  # of the frame
 _WINDOW = 7  # tiles
+_CODEC_TILE = 256 // CELL
+_AGAINST = -1.5  # log odds, from which a block clearly lacks the comb
+_TILED = "Its outline is that of a codec's tiles, each of which may be compressed in its own way."
 _GREY = "A vivid colour loses those marks too, and this picture is grey, so that cannot be checked."
 
 
@@ -99,7 +102,24 @@ def _missing_combs(
         ragged = max(1, area.inside.size / odds.size / _USUAL_SHARE)
         score = float(np.log1p(clear * total / (10 + rest) / ragged))
         pixels = area.enlarged(CELL, picture.shape)
-        yield Suspect("quantisation", pixels, strength_of("quantisation", score), doubt=doubt)
+        cause = doubt or (_TILED if _is_tiled(area, odds) else None)
+        yield Suspect("quantisation", pixels, strength_of("quantisation", score), doubt=cause)
+
+
+def _is_tiled(area: Area, odds: Floats) -> bool:
+    """Tell whether the blocks that lack the comb end at tiles' edges on all four sides.
+
+    The frame's own edge counts as one. A piece that was placed freely ends so once in thousands.
+    """
+    places = np.nonzero(area.inside & (odds[area.box] < _AGAINST))
+    if not len(places[0]):
+        return False
+    for along, span, side in zip(places, area.box, odds.shape, strict=True):
+        edges = np.r_[0:side:_CODEC_TILE, side]
+        ends = span.start + np.array([along.min(), along.max() + 1])
+        if np.ptp(ends) < _CODEC_TILE / 2 or np.abs(ends[:, None] - edges).min(axis=1).max() > 2:
+            return False
+    return True
 
 
 def _foreign_grids(picture: Picture) -> Iterator[Suspect]:
