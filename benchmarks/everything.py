@@ -1,10 +1,13 @@
 """Time and peak memory of every command, the Python API, the app and the gRPC path.
 
     python benchmarks/everything.py DIR [--megapixels 1 12 120] [--files 1000] [--cameras 1000]
+        [--real CAMERA...] [--batch FOLDER]
 
-DIR keeps the simulated photos for later runs. Each time is also given as a multiple of decoding the
-same files in this run. `cold` is a first run, with nothing compiled; `API` is a call in a process
-that has made one before. Run it on an idle Linux machine.
+DIR keeps the simulated photos for later runs. Each real CAMERA is a folder with `reference` and
+`query` in it. The photos of a batch FOLDER are asked about with the first of those enrolled. Each
+time is also given as a multiple of decoding the same files in this run. `cold` is a first run, with
+nothing compiled; `API` is a call in a process that has made one before. Run it on an idle Linux
+machine.
 """
 
 import argparse
@@ -17,7 +20,7 @@ from pathlib import Path
 from processes import COMMAND, job, peak_of, run, started
 
 REFERENCES = 4
-IN_THE_API = "enroll", "identify", "iso", "lens", "cluster", "locate", "examine"
+IN_THE_API = "inspect", "enroll", "identify", "iso", "lens", "cluster", "locate", "examine"
 
 
 def photos_of(folder, megapixels, count):
@@ -48,14 +51,29 @@ def in_the_app(library, photos):
         return time.perf_counter() - start, peak_of(process)
 
 
-def table(options, megapixels, count, work, server):
-    flats, photos = photos_of(options.folder, megapixels, max(count, 2))
+def cases(options):
+    """Yield a title, the megapixels or None, references, a calibration photo and the queries."""
+    for camera in options.real:
+        references, queries = (sorted((camera / role).iterdir()) for role in ("reference", "query"))
+        yield camera.name, None, references, queries[1], queries[:1]
+        if options.batch and camera == options.real[0]:
+            yield options.batch.name, None, references, queries[1], sorted(options.batch.iterdir())
+    for megapixels, count in [*((each, 1) for each in options.megapixels), (1, options.files)]:
+        if count:
+            flats, photos = photos_of(options.folder, megapixels, max(count, 2))
+            yield f"{megapixels} MP, simulated", megapixels, flats, photos[1], photos[:count]
+
+
+def table(options, case, work, server):
+    title, megapixels, flats, known, photos = case
     small, library, out = photos_of(options.folder, 1, 2)[1][0], work / "library", work / "out"
-    known, photos = photos[1], photos[:count]
+    count, huge = len(photos), (megapixels or 0) > 12
     run(*COMMAND, "enroll", "c", *flats, "--library", library)
     run(*COMMAND, "calibrate", "c", known, "--library", library)
     at = ["--library", library]
     jobs = {
+        "inspect": ["inspect", *photos, *at],
+        "compare": ["compare", photos[0], known],
         "enroll": ["enroll", "c", *(photos if count > 1 else flats), "--library", out],
         "identify": ["identify", *photos, *at],
         "search": ["identify", small, "--search", *at],  # of another sensor, unless at 1 MP
@@ -70,7 +88,7 @@ def table(options, megapixels, count, work, server):
     }
 
     def in_python(name, files):
-        first = small if megapixels > 12 or name == "enroll" else files[0]
+        first = small if huge or name == "enroll" else files[0]
         return float(job(name, library, out, first, *files))
 
     def fresh(command):
@@ -80,15 +98,15 @@ def table(options, megapixels, count, work, server):
         return run(*COMMAND, *command)
 
     decoding = in_python("decode", photos)
-    print(f"\n{count} file(s) of {megapixels} MP, decoded alone in {decoding:.3f} s", flush=True)
+    print(f"\n{count} file(s) of {title}, decoded alone in {decoding:.3f} s", flush=True)
     for name in options.only or [*jobs, "app"]:
         if name == "app" and count > 1:
             continue
         line = ""
-        if count == 1 and name in IN_THE_API and megapixels <= 12:
+        if count == 1 and name in IN_THE_API and not huge:
             files = flats if name in ("enroll", "cluster") else photos
             line += f"   API {in_python(name, files):6.2f} s"
-        if (count, megapixels) == (1, 1) and name != "app":
+        if options.cold and count == 1 and name != "app":
             with tempfile.TemporaryDirectory() as empty:
                 os.environ["NUMBA_CACHE_DIR"] = empty
                 line += f"   cold {fresh(jobs[name])[0]:6.2f} s"
@@ -125,14 +143,16 @@ if __name__ == "__main__":
     parser.add_argument("--megapixels", type=int, nargs="*", default=[1, 12, 120])
     parser.add_argument("--files", type=int, default=1000, help="of 1 MP; 0 for no such batch")
     parser.add_argument("--cameras", type=int, default=1, help="in a library, at 15 MB each")
+    parser.add_argument("--real", type=Path, nargs="+", default=[])
+    parser.add_argument("--batch", type=Path)
+    parser.add_argument("--cold", action="store_true", help="also time a first run")
     parser.add_argument("--only", nargs="+")
     options = parser.parse_args()
-    cases = [(each, 1) for each in options.megapixels] + [(1, options.files)] * (options.files > 0)
     with tempfile.TemporaryDirectory(dir=options.folder.parent) as folder:
         others(options, Path(folder))
         serve = ["serve", "--models", Path(folder, "served"), "--port", 0]
         with started(serve, "Serving at") as (process, said):
-            for megapixels, count in cases:
+            for case in cases(options):
                 with tempfile.TemporaryDirectory(dir=folder) as work:
-                    table(options, megapixels, count, Path(work), said.split()[2])
+                    table(options, case, Path(work), said.split()[2])
             print(f"\nThe server's peak: {peak_of(process):.0f} MB")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfforensics.arrays import Floats, Shape, robust_std, turned
+from tfforensics.arrays import Floats, Shape, turned
 from tfforensics.errors import LibraryError
 from tfforensics.identification.residuals import Residuals
 from tfforensics.identification.scores import Score
@@ -20,7 +20,6 @@ from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.sensor_noise import Area
 
 _AMPLE_PCE = 1500
-_ECHO_RADIUS, _PEAK_RADIUS = 512, 16
 _STRIPE, _STRIPES = 64, 8  # the rows of each, and the fewest
 
 
@@ -67,12 +66,7 @@ class Placement:
         return self._probe.correlate(Pattern(self._lay(values)))[0].pce
 
     def strongest_echo(self, values: Floats) -> float:
-        """Return the highest correlation away from the peak, in standard deviations."""
-        radius = min(_ECHO_RADIUS, *(side // 2 - 1 for side in self._probe.signal.shape))
-        surface = self._probe.surface(self._lay(values), radius, upside_down=False)
-        shifts = np.abs(np.arange(-radius, radius + 1))
-        away = np.maximum.outer(shifts, shifts) > _PEAK_RADIUS
-        return float(surface[away].max() / robust_std(surface))
+        return self._probe.echo(self._lay(values))
 
     def product(self, values: Floats) -> float:
         return inner(self._probe.signal, self._lay(values))

@@ -16,7 +16,7 @@ import numpy as np
 
 from tfforensics._runtime.compiled import kernel, require_shape
 from tfforensics._runtime.parallel import in_strips
-from tfforensics.arrays import Doubles, Floats, turned
+from tfforensics.arrays import Doubles, Floats, robust_std, turned
 from tfforensics.prnu.fingerprint import inner, mean_square
 from tfforensics.prnu.fourier import invert_columns, invert_rows, power_spectrum, spectrum_of
 
@@ -25,6 +25,7 @@ DISPLACEMENT = 16
 
 _CELLS = 16  # a side
 _RADIUS = 5
+_ECHO_RADIUS, _PEAK_RADIUS = 512, 16
 _BAND = 26_000_000  # pixels
 _ALLOWED = 1.5  # the thresholds allow for this much variance inflation on a shared JPEG grid
 _NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
@@ -127,6 +128,14 @@ class Probe:
         ):
             step = 1
         return size * _plane_sum(self._own.power(step) * pattern.power(step), height, width)
+
+    def echo(self, pattern: Floats) -> float:
+        """Return the highest correlation away from the peak, in standard deviations."""
+        radius = min(_ECHO_RADIUS, *(side // 2 - 1 for side in self.signal.shape))
+        surface = self.surface(pattern, radius, upside_down=False)
+        shifts = np.abs(np.arange(-radius, radius + 1))
+        away = np.maximum.outer(shifts, shifts) > _PEAK_RADIUS
+        return float(surface[away].max() / (robust_std(surface) + 1e-30))
 
     def surface(self, pattern: Floats, radius: int, *, upside_down: bool) -> Floats:
         """Return the cross-correlation at shifts up to `radius`, over its RMS at all shifts.

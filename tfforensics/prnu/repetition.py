@@ -85,7 +85,7 @@ def _strongest(spectrum: Floats, width: int) -> float:
     if min(len(shifts), middle) > np.max(_IPHONE_16):
         ys, xs = np.transpose(_IPHONE_16)
         upright, turned = shifts[ys, middle + xs].sum(), shifts[xs, middle - ys].sum()
-        known = max(upright, turned) / math.sqrt(len(ys))
+        known = float(max(upright, turned)) / math.sqrt(len(ys))
     shifts[:_AXIS] = shifts[:, middle - _AXIS + 1 : middle + _AXIS] = 0
     shifts[: _NEAR + 1, middle - _NEAR : middle + _NEAR + 1] = 0
     left, right = max(0, middle - _NEAR_ON_THE_GRID), middle + _NEAR_ON_THE_GRID + 1

@@ -9,6 +9,7 @@ from scipy.special import expit
 from tfforensics.arrays import Doubles, Floats, Pixels
 from tfforensics.forgery.areas import Area, islands
 from tfforensics.forgery.blind.budget import strength_of
+from tfforensics.forgery.blind.comb_doubts import CombDoubts
 from tfforensics.forgery.blind.picture import Picture, on_cells
 from tfforensics.forgery.detection import Detection, Suspect
 from tfforensics.history import grid, quantisation
@@ -22,10 +23,6 @@ _SURE = 12.0  # the log odds that the cells around a place should add up to
 _TEMPERING = 20  # blocks are less independent than their log odds assume
 _USUAL_SHARE = 0.02  # of the frame
 _WINDOW = 7  # tiles
-_CODEC_TILE = 256 // CELL
-_AGAINST = -1.5  # log odds, from which a block clearly lacks the comb
-_TILED = "Its outline is that of a codec's tiles, each of which may be compressed in its own way."
-_GREY = "A vivid colour loses those marks too, and this picture is grey, so that cannot be checked."
 
 
 def by_compression(picture: Picture) -> Detection:
@@ -94,32 +91,15 @@ def _missing_combs(
     found = list(islands(lacking, _MOST, -odds))
     totals = [max(0.0, -float(odds[each.box][each.inside].sum())) for each in found]
     rest = totals[-1] if len(found) == _MOST else 0
-    sample = picture.rgb[::CELL, ::CELL]
-    doubt = _GREY if np.array_equal(sample[..., 0], sample[..., 2]) else None
+    doubts = CombDoubts(picture.rgb, odds, expected)
     for area, total in zip(found, totals, strict=True):
         clear = min(1, total / (float(expected[area.box][area.inside].sum()) + 1e-6) / 0.7) ** 2
         # Where the model fits a photo badly, it does so over wide and ragged areas.
         ragged = max(1, area.inside.size / odds.size / _USUAL_SHARE)
         score = float(np.log1p(clear * total / (10 + rest) / ragged))
         pixels = area.enlarged(CELL, picture.shape)
-        cause = doubt or (_TILED if _is_tiled(area, odds) else None)
-        yield Suspect("quantisation", pixels, strength_of("quantisation", score), doubt=cause)
-
-
-def _is_tiled(area: Area, odds: Floats) -> bool:
-    """Tell whether the blocks that lack the comb end at tiles' edges on all four sides.
-
-    The frame's own edge counts as one. A piece that was placed freely ends so once in thousands.
-    """
-    places = np.nonzero(area.inside & (odds[area.box] < _AGAINST))
-    if not len(places[0]):
-        return False
-    for along, span, side in zip(places, area.box, odds.shape, strict=True):
-        edges = np.r_[0:side:_CODEC_TILE, side]
-        ends = span.start + np.array([along.min(), along.max() + 1])
-        if np.ptp(ends) < _CODEC_TILE / 2 or np.abs(ends[:, None] - edges).min(axis=1).max() > 2:
-            return False
-    return True
+        strength = strength_of("quantisation", score)
+        yield Suspect("quantisation", pixels, strength, doubt=doubts.about(area))
 
 
 def _foreign_grids(picture: Picture) -> Iterator[Suspect]:
