@@ -187,6 +187,16 @@ def test_a_colour_that_is_clipped_under_white_is_no_alteration(white, locate):
     assert found.regions == ()
 
 
+@pytest.mark.parametrize("dark", [False, True])
+def test_a_tone_curve_over_the_whole_photo_is_no_alteration(dark, locate):
+    photo = PHOTO.copy()
+    photo[200:400, 300:500] = 100 + photo[200:400, 300:500] * 0.8
+    curve = np.rint(np.interp(np.arange(256), [0, 185, 255], [0, 185, 230])).astype(np.uint8)
+    toned = curve[resave(photo, 75)]
+    found, _ = locate(255 - toned if dark else toned, detector="compression")
+    assert (found.regions, "highlights or shadows" in found.leads[0].reason) == ((), True)
+
+
 @pytest.mark.parametrize(("left", "verdict"), [(256, "inconclusive"), (304, "altered")])
 def test_a_codecs_tile_without_the_first_compression_is_only_a_lead(left, verdict, locate):
     photo, tile = resave(PHOTO, 75), np.s_[256:512, left : left + 256]

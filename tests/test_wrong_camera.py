@@ -70,6 +70,30 @@ def test_what_is_laid_over_every_photo_matches_no_stranger(mark):
     assert {result.verdict for result in results} == {"inconclusive"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("strength", [0.0015, 0.002, 0.003])
+def test_moire_over_every_photo_matches_no_stranger(strength):
+    model = dataclasses.replace(MODEL, shape=(1280, 1792), prnu=0.004)
+    y, x = np.indices(model.shape)
+    waves = np.sin(2.1 * x + 0.13 * y + 1.2e-4 * x * y + 4e-5 * y**2)
+    waves += np.sin(1.9 * y - 0.11 * x + 7e-5 * x**2 + 5e-5 * y**2)
+
+    def marked(photos):
+        return [saved(each * (1 + strength * waves[..., None])) for each in photos]
+
+    enroll("a", marked(shots(0, range(6), scene, model)))
+    [result] = identify(marked(shots(1, [20], scene, model)), extractor="wavelet")
+    assert result.scores[0].pce > result.threshold
+    assert result.verdict == "inconclusive"
+
+
+def test_a_known_models_repetition_is_a_number_that_can_be_stored():
+    noise = np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
+    shifts = (19, 17), (49, 49), (377, 378), (396, 395), (426, 427), (444, 444)
+    found = repetition(noise + 0.005 * sum(np.roll(noise, each, (0, 1)) for each in shifts))
+    assert json.loads(json.dumps(found)) > 7
+
+
 def test_a_filters_vignette_matches_no_stranger():
     down, across = np.mgrid[-1 : 1 : SHAPE[0] * 1j, -1 : 1 : SHAPE[1] * 1j]
     mask = np.rint(255 - 30 * (down**2 + across**2))[..., None] / 255  # in 8 bits, as apps have it

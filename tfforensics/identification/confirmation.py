@@ -87,7 +87,7 @@ class _Checks:
             return self._several(rivals)
         if test.flaw:
             return self._partial(test)
-        if objection := self._other_pictures():
+        if objection := self._other_pictures() or self._narrow_bands():
             return objection
         return Confirmed(beaten, self._cautions(test, bool(beaten)))
 
@@ -156,6 +156,12 @@ class _Checks:
             f", but only in a part of the frame: {where}. Much else is shown beside it, as in a "
             "collage. Cut out each picture, and ask about it alone.",
         )
+
+    def _narrow_bands(self) -> Objection | None:
+        if not self._place.is_narrow(self._values):
+            return None
+        cause = ", but much of that is at a few frequencies, as with moiré or banding in both."
+        return self._objection("overlay", cause)
 
     def _unconfirmed_share(self) -> Objection | None:
         confirmed = self._gallery.confirmed(self._camera, self._fingerprint)

@@ -6,7 +6,10 @@ NumPy's transform is as fast as SciPy's, which takes a fifth of a second to impo
 import numpy as np
 
 from tfforensics._runtime.parallel import in_strips
-from tfforensics.arrays import Floats, Spectrum
+from tfforensics.arrays import Floats, Shape, Spectrum
+
+_SAMPLED = 1_000_000  # pixels, the fewest that a sample of the spectrum stands for
+_WIDEST_STEP = 9
 
 
 def spectrum_of(values: Floats) -> Spectrum:
@@ -44,12 +47,25 @@ def invert_rows(spectrum: Spectrum, out: Floats) -> Floats:
     return out
 
 
-def power_spectrum(values: Floats, step: int = 1) -> Floats:
-    """Return the power on the half plane of frequencies, or on every `step`-th row of that.
+def sampling_step(shape: Shape) -> int:
+    """Return how far apart the rows of a frame's spectrum may be, for a sample of it."""
+    widest = max(1, min(_WIDEST_STEP, shape[0] * shape[1] // _SAMPLED))
+    return max(each for each in range(1, widest + 1) if shape[0] % each == 0)
+
+
+def sampled_spectrum(values: Floats, step: int) -> Spectrum:
+    """Return every `step`-th row of the half spectrum.
 
     Those rows are the spectrum of the sum of `step` equal bands, so `step` must divide the height.
     """
-    folded = values.reshape(step, -1, values.shape[1]).sum(axis=0) if step > 1 else values
-    power: Floats = np.abs(spectrum_of(folded))
-    np.square(power, out=power)
-    return np.divide(power, step, out=power) if step > 1 else power
+    if step == 1:
+        return spectrum_of(values)
+    folded = values.reshape(step, -1, values.shape[1]).sum(axis=0)
+    folded *= np.float32(step**-0.5)
+    return spectrum_of(folded)
+
+
+def power_spectrum(values: Floats, step: int = 1) -> Floats:
+    """Return the power on the half plane of frequencies, or on every `step`-th row of that."""
+    power: Floats = np.abs(sampled_spectrum(values, step))
+    return np.square(power, out=power)

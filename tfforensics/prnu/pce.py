@@ -18,7 +18,13 @@ from tfforensics._runtime.compiled import kernel, require_shape
 from tfforensics._runtime.parallel import in_strips
 from tfforensics.arrays import Doubles, Floats, robust_std, turned
 from tfforensics.prnu.fingerprint import inner, mean_square
-from tfforensics.prnu.fourier import invert_columns, invert_rows, power_spectrum, spectrum_of
+from tfforensics.prnu.fourier import (
+    invert_columns,
+    invert_rows,
+    power_spectrum,
+    sampling_step,
+    spectrum_of,
+)
 
 DISPLACEMENT = 16
 """The shift of K, in rows, that samples the null distribution. It keeps JPEG blocks aligned."""
@@ -31,8 +37,6 @@ _ALLOWED = 1.5  # the thresholds allow for this much variance inflation on a sha
 _NEGLIGIBLE = 0.005  # a peak with less of the total energy has neighbours not worth computing
 
 
-_SAMPLED = 1_000_000  # pixels, the fewest that a sample of the spectrum stands for
-_WIDEST_STEP = 9
 _FAIR = 0.01  # how far a sample's energy may be from the whole's
 
 
@@ -119,8 +123,7 @@ class Probe:
     def _cross_energy(self, pattern: Pattern, its_energy: float) -> float:
         """Sum the squares of the cross-correlation over all shifts."""
         (height, width), size = self.signal.shape, self.signal.size
-        widest = max(1, min(_WIDEST_STEP, size // _SAMPLED))
-        step = max(each for each in range(1, widest + 1) if height % each == 0)
+        step = sampling_step((height, width))
         energies = (self._own, self.energy * size), (pattern, its_energy)
         if step > 1 and any(
             abs(_plane_sum(each.power(step), height, width) - energy) > _FAIR * energy

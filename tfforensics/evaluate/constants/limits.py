@@ -12,6 +12,7 @@ from tfforensics.library.doubts import REPEATS
 from tfforensics.photos import Photo, open_photo
 from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.fingerprint import Sums, query_signal, weighted_residual
+from tfforensics.prnu.narrow_bands import MOST_NARROW, narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.sensor_noise import LIMITS, check_sensor_noise
 from tfforensics.prnu.thresholds import MATCH_PCE
@@ -31,6 +32,7 @@ def true_readings(references: Sequence[Photo], queries: Iterable[Photo]) -> list
             agreement = Agreement.of(signal, luma, pattern)
             found = check_sensor_noise(agreement, MATCH_PCE).readings
             readings.append({str(name): value for name, value in found.items()})
+            readings[-1]["narrow bands"] = narrow_share(signal, pattern)
     return readings
 
 
@@ -46,5 +48,5 @@ def refit(study: Study) -> Results:
         f"The highest readings of {len(readings)} true photos. A limit must lie above its "
         "reading, and the room that it leaves for other cameras is a matter of judgement."
     )
-    limits = LIMITS | {"repetition": REPEATS}
+    limits = LIMITS | {"repetition": REPEATS, "narrow bands": MOST_NARROW}
     yield compared("noise-limits", {name: (limits[name], highest[name]) for name in limits}, note)

@@ -1,0 +1,32 @@
+"""Whether a correlation comes from a few frequencies, as that of moiré or banding does.
+
+A sensor's pattern is spread smoothly over the spectrum, however a camera has filtered it.
+"""
+
+import cv2
+import numpy as np
+
+from tfforensics.arrays import Floats
+from tfforensics.prnu.fingerprint import inner
+from tfforensics.prnu.fourier import sampled_spectrum, sampling_step
+
+MOST_NARROW = 0.15
+"""The most that such bands may give. ``evaluate noise-limits`` has what true photos reach."""
+
+_BANDS = 24, 48  # across the half plane, and down it
+_AROUND = 5  # bands
+_SIGNIFICANT = 5.0  # standard deviations
+_ABOVE = 3.0  # times what the bands around have
+
+
+def narrow_share(signal: Floats, pattern: Floats) -> float:
+    """Return the share of ΣW·I·K that lies in bands which stand far above those around them."""
+    step = sampling_step(signal.shape[:2])
+    cross = (sampled_spectrum(signal, step) * sampled_spectrum(pattern, step).conj()).real.copy()
+    cross[0] /= step  # the axis stands for no other row
+    mean, square = (cv2.resize(e, _BANDS, interpolation=cv2.INTER_AREA) for e in (cross, cross**2))
+    count, reach = cross.size / mean.size, _AROUND // 2
+    around = cv2.medianBlur(np.pad(mean, ((reach, reach), (0, 0)), "wrap"), _AROUND)[reach:-reach]
+    excess = mean - around.clip(0)
+    narrow = (excess > _SIGNIFICANT * np.sqrt(square / count)) & (mean > _ABOVE * around)
+    return float(2 * step * count * excess[narrow].sum() / (abs(inner(signal, pattern)) + 1e-30))
