@@ -194,7 +194,16 @@ def test_a_tone_curve_over_the_whole_photo_is_no_alteration(dark, locate):
     curve = np.rint(np.interp(np.arange(256), [0, 185, 255], [0, 185, 230])).astype(np.uint8)
     toned = curve[resave(photo, 75)]
     found, _ = locate(255 - toned if dark else toned, detector="compression")
-    assert (found.regions, "highlights or shadows" in found.leads[0].reason) == ((), True)
+    assert (found.regions, "highlights, shadows" in found.leads[0].reason) == ((), True)
+
+
+def test_a_slider_for_one_colour_is_no_alteration(locate):
+    light = gravel()
+    light[200:400, 300:500] *= (0.6, 0.8, 1.3)
+    photo = resave(CAMERA.shoot(light), 75).astype(float)
+    blues = (photo[..., 2:] - photo[..., :1] - 15).clip(0, 10) / 10
+    found, _ = locate(np.rint(photo * (1 - 0.25 * blues)).astype(np.uint8), detector="compression")
+    assert (found.regions, found.leads[0].strength > 6) == ((), True)
 
 
 @pytest.mark.parametrize(("left", "verdict"), [(256, "inconclusive"), (304, "altered")])

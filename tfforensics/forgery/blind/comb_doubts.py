@@ -7,6 +7,7 @@ import numpy as np
 
 from tfforensics.arrays import Floats, Pixels
 from tfforensics.forgery.areas import Area
+from tfforensics.forgery.blind.picture import cell_means
 from tfforensics.prnu.texture import CELL
 
 _CODEC_TILE = 256 // CELL
@@ -15,13 +16,15 @@ _BAND = 4  # grey levels
 _STRIP = 64 * CELL  # rows
 _CLEAR = 10.0  # the expected log odds that a band needs to be a control
 _KEPT = 0.4  # the share of those that it must show
+_CONTROLLED = 0.7  # the share of an area's evidence that needs a control
 
 _GREY = "A vivid colour loses those marks too, and this picture is grey, so that cannot be checked."
 _TILED = "Its outline is that of a codec's tiles, each of which may be compressed in its own way."
 _TONED = (
-    "No other part that is as bright or as dark shows those marks, so a change to the whole "
-    "photo's highlights or shadows may have removed them."
+    "No other part of its brightness and colour shows those marks, so an adjustment of the whole "
+    "photo's highlights, shadows or one of its colours may have removed them."
 )
+_CHROMA = np.array([(0.5, -0.5, 0, 128), (0, -0.5, 0.5, 128)])
 
 
 class CombDoubts:
@@ -59,20 +62,28 @@ class CombDoubts:
         """Tell whether most of an area's evidence is in `bands` that have the comb elsewhere."""
 
         def by_band(values: Floats) -> tuple[Pixels, Pixels]:
-            own = (each[area.box][area.inside] for each in (bands, values))
-            inside = np.bincount(*own, minlength=256 // _BAND)
-            return inside, np.bincount(bands.ravel(), values.ravel(), len(inside)) - inside
+            everywhere = np.bincount(bands.ravel(), values.ravel())
+            own = bands[area.box][area.inside]
+            inside = np.bincount(own, values[area.box][area.inside], len(everywhere))
+            return inside, everywhere - inside
 
         (lacking, seen), (_, due) = by_band(self._odds), by_band(self._expected)
         against = np.maximum(-lacking, 0)
-        return bool(against[(due > _CLEAR) & (seen > _KEPT * due)].sum() > against.sum() / 2)
+        controls = (due > _CLEAR) & (seen > _KEPT * due)
+        return bool(against[controls].sum() > _CONTROLLED * against.sum())
 
     @cached_property
     def _bands(self) -> list[Pixels]:
-        """The band of each cell's darkest value in any channel, and that of its brightest."""
-        cell, darkest, brightest = np.ones((CELL, CELL), np.uint8), [], []
-        for top in range(0, len(self._rgb), _STRIP):
-            strip = self._rgb[top : top + _STRIP]
-            darkest.append(cv2.erode(strip, cell, anchor=(0, 0))[::CELL, ::CELL].min(axis=2))
-            brightest.append(cv2.dilate(strip, cell, anchor=(0, 0))[::CELL, ::CELL].max(axis=2))
-        return [np.vstack(each).astype(np.uint8) // _BAND for each in (darkest, brightest)]
+        """Maps of the cells' bands, in each way that an editor's slider may pick out pixels."""
+        strips = (self._rgb[top : top + _STRIP] for top in range(0, len(self._rgb), _STRIP))
+        return [np.vstack(each) for each in zip(*map(_banded, strips), strict=True)]
+
+
+def _banded(rgb: Pixels) -> list[Pixels]:
+    """Band each cell by its darkest value in any channel, by its brightest, and by its colour."""
+    cell, chroma = np.ones((CELL, CELL), np.uint8), cv2.transform(rgb, _CHROMA)
+    darkest = cv2.erode(rgb, cell, anchor=(0, 0))[::CELL, ::CELL].min(axis=2)
+    brightest = cv2.dilate(rgb, cell, anchor=(0, 0))[::CELL, ::CELL].max(axis=2)
+    red, blue = (2 * cell_means(each) // _BAND for each in cv2.split(chroma))
+    bands = darkest // _BAND, brightest // _BAND, 128 * red + blue
+    return [each.astype(np.int16) for each in bands]

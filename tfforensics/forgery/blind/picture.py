@@ -11,9 +11,7 @@ from tfforensics.prnu.texture import CELL, cell_grid
 
 SMALLEST_SIDE = 64
 
-_EXTREME = 0.001  # of a channel's pixels, which lie beyond the photo's own black, or its white
-_BLACKS, _WHITES = (0, 55), (200, 255)  # where a tone curve may have put those
-_MARGINS = 3, 4  # from each, within which a pixel counts as clipped
+_UNCLIPPED = 3, 251
 _USABLE = 16, 250
 
 
@@ -29,10 +27,8 @@ class Picture:
 
     @classmethod
     def of(cls, luma: Pixels, rgb: Pixels, compression: Compression | None) -> Picture:
-        black, white = np.quantile(rgb[::CELL, ::CELL], [_EXTREME, 1 - _EXTREME], axis=(0, 1))
-        low = np.where(black <= _BLACKS[1], black, _BLACKS[0]) + _MARGINS[0]
-        high = np.where(white >= _WHITES[0], white, _WHITES[1]) - _MARGINS[1]
-        unclipped = cell_means(cv2.inRange(rgb, low.astype(float), high.astype(float))) == 255
+        low, high = _UNCLIPPED
+        unclipped = cell_means(cv2.inRange(rgb, np.full(3, low), np.full(3, high))) == 255
         return cls(luma, rgb, compression, cell_means(luma), unclipped)
 
     @property
