@@ -64,7 +64,10 @@ def enrolled(study: Study) -> list[Enrolled]:
 
 
 def frame_pairs(study: Study) -> pd.DataFrame:
-    """Run `identify` on each query against every camera that it fits, whole and as a copy."""
+    """Run `identify` on each query against every camera that it fits, whole and as a copy.
+
+    Zooms and displacements are not searched for, which would take hours for the wrong pairs.
+    """
 
     def table() -> pd.DataFrame:
         cameras = enrolled(study)
@@ -140,7 +143,8 @@ def _of_photo(cameras: list[Enrolled], networks: Networks, job: tuple[Enrolled, 
         trials += [(COPY, copy, each, each.gallery) for each in cameras]
         trials += [(PAIR, whole, each, each.lone) for each in (own, *twins)]
     for name, residuals, camera, gallery in trials:
-        result, _, evidence = Identifier(gallery, turns=True, extractor="auto").identify(residuals)
+        identifier = Identifier(gallery, turns=True, extractor="auto", reach="resized")
+        result, _, evidence = identifier.identify(residuals)
         if evidence:
             scores = {
                 "pce": evidence.pce,
