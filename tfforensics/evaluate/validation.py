@@ -49,6 +49,7 @@ def _measures(pairs: pd.DataFrame) -> Row:
     true, wrong, free = pairs[pairs["true"]], pairs[~pairs["true"]], pairs[~pairs["barred"]]
     clear = true[(true["pce"] >= _CLEAR_PCE) & ~true["barred"]]
     return {
+        "cameras": pairs["camera"].nunique(),
         "true pairs": len(true),
         "wrong pairs": len(wrong),
         "of one model": wrong["same model"].sum(),

@@ -143,8 +143,9 @@ def _rates(copies: str, edits: str) -> dict[str, str]:
     return {
         "Camera": f"In tests on {pairs['cameras']} other cameras, most of them recent phones, "
         f"{pairs['wrong matches']} of {pairs['wrong pairs']:,} comparisons with a wrong camera "
-        f"gave a match. Of {pairs['true pairs']} with the right one, {pairs['ratio of 100']} gave "
-        "evidence that was at least 100 times as probable for it.",
+        f"gave a match. Of {pairs['true pairs']} with the right one, "
+        f"{pairs['true, 100 or more']} gave evidence that was at least 100 times as probable "
+        "for it.",
         "Alteration": f"{untouched['altered']} of {untouched['photos']} untouched photos were "
         f"called altered, and {untouched['leads only']} had a lead. Of {found['photos']} photos "
         f"with a simulated edit, {found['altered']} were called altered.",
