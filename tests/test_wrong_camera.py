@@ -15,6 +15,7 @@ import tfforensics
 from tfforensics import Failure, cluster, enroll, identify
 from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.fingerprint import Sums, inner, weigh
+from tfforensics.prnu.narrow_bands import narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.repetition import repetition
 from tfforensics.prnu.sensor_noise import check_sensor_noise
@@ -71,7 +72,7 @@ def test_what_is_laid_over_every_photo_matches_no_stranger(mark):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("strength", [0.0015, 0.002, 0.003])
+@pytest.mark.parametrize("strength", [0.0015, 0.003, 0.01])
 def test_moire_over_every_photo_matches_no_stranger(strength):
     model = dataclasses.replace(MODEL, shape=(1280, 1792), prnu=0.004)
     y, x = np.indices(model.shape)
@@ -313,3 +314,10 @@ def test_a_faint_even_gain_is_always_sensor_noise(seed, height, width):
     assert (reading.flaw, reading.overlay) == (None, None)
     assert reading.gain == pytest.approx(0.22, abs=0.06)
     assert repetition(pattern) < 7
+
+
+def test_banding_is_narrow_and_a_sensors_pattern_is_not():
+    sensor, noise = np.random.default_rng(0).standard_normal((2, 600, 800), np.float32)
+    bands = np.repeat(noise[:, :1], 800, axis=1)
+    assert narrow_share(noise + 0.05 * sensor, sensor) < 0.01
+    assert narrow_share(noise + 0.2 * bands, sensor + 0.2 * bands) > 0.8

@@ -17,6 +17,7 @@ from tfforensics.library.doubts import (
 from tfforensics.library.shared_patterns import measured_to_share, reported_to_share
 from tfforensics.prnu.bars import content_beside
 from tfforensics.prnu.contrast import Contrast
+from tfforensics.prnu.narrow_bands import MOST_NARROW
 from tfforensics.prnu.sensor_noise import Area, SensorNoiseTest, check_sensor_noise
 from tfforensics.prnu.strength import purity
 from tfforensics.prnu.thresholds import MATCH_PCE
@@ -158,7 +159,7 @@ class _Checks:
         )
 
     def _narrow_bands(self) -> Objection | None:
-        if not self._place.is_narrow(self._values):
+        if self._place.narrow_share(self._values) <= MOST_NARROW:
             return None
         cause = ", but much of that is at a few frequencies, as with moiré or banding in both."
         return self._objection("overlay", cause)

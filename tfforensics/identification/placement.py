@@ -16,7 +16,7 @@ from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.copies import find_scene, surroundings
 from tfforensics.prnu.fingerprint import inner
 from tfforensics.prnu.geometry import Geometry
-from tfforensics.prnu.narrow_bands import MOST_NARROW, narrow_share
+from tfforensics.prnu.narrow_bands import narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.sensor_noise import Area
 
@@ -69,14 +69,8 @@ class Placement:
     def strongest_echo(self, values: Floats) -> float:
         return self._probe.echo(self._lay(values))
 
-    def is_narrow(self, values: Floats) -> bool:
-        """Tell whether the score rests on narrow bands of the spectrum.
-
-        Bands that could give an ample score show among the references, and bar their camera.
-        """
-        if self.score.pce >= 2 * _AMPLE_PCE:
-            return False
-        return narrow_share(self._probe.signal, self._lay(values)) > MOST_NARROW
+    def narrow_share(self, values: Floats) -> float:
+        return narrow_share(self._probe.signal, self._lay(values))
 
     def product(self, values: Floats) -> float:
         return inner(self._probe.signal, self._lay(values))

@@ -13,7 +13,7 @@ from tfforensics.prnu.fourier import sampled_spectrum, sampling_step
 MOST_NARROW = 0.15
 """The most that such bands may give. ``evaluate noise-limits`` has what true photos reach."""
 
-_BANDS = 24, 48  # across the half plane, and down it
+_GRIDS = (24, 48), (48, 1), (1, 96)  # bands across the half plane and down it; banding is a strip
 _AROUND = 5  # bands
 _SIGNIFICANT = 5.0  # standard deviations
 _ABOVE = 3.0  # times what the bands around have
@@ -24,9 +24,17 @@ def narrow_share(signal: Floats, pattern: Floats) -> float:
     step = sampling_step(signal.shape[:2])
     cross = (sampled_spectrum(signal, step) * sampled_spectrum(pattern, step).conj()).real.copy()
     cross[0] /= step  # the axis stands for no other row
-    mean, square = (cv2.resize(e, _BANDS, interpolation=cv2.INTER_AREA) for e in (cross, cross**2))
+    squares = cross**2
+    excess = max(_excess(cross, squares, grid) for grid in _GRIDS)
+    return 2 * step * excess / (abs(inner(signal, pattern)) + 1e-30)
+
+
+def _excess(cross: Floats, squares: Floats, grid: tuple[int, int]) -> float:
+    """Sum what the outstanding bands of a cross spectrum have beyond their neighbours."""
+    mean, square = (cv2.resize(e, grid, interpolation=cv2.INTER_AREA) for e in (cross, squares))
     count, reach = cross.size / mean.size, _AROUND // 2
-    around = cv2.medianBlur(np.pad(mean, ((reach, reach), (0, 0)), "wrap"), _AROUND)[reach:-reach]
+    padded = np.pad(np.pad(mean, ((reach, reach), (0, 0)), "wrap"), ((0, 0), (reach, 0)), "reflect")
+    around = cv2.medianBlur(padded, _AROUND)[reach:-reach, reach:]
     excess = mean - around.clip(0)
     narrow = (excess > _SIGNIFICANT * np.sqrt(square / count)) & (mean > _ABOVE * around)
-    return float(2 * step * count * excess[narrow].sum() / (abs(inner(signal, pattern)) + 1e-30))
+    return float(count * excess[narrow].sum())

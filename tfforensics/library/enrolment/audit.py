@@ -1,21 +1,19 @@
 """The test for sensor noise, run on a fingerprint's own references."""
 
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from tfforensics.arrays import central, turned
+from tfforensics.arrays import turned
 from tfforensics.batches.batch import each_photo
 from tfforensics.batches.workers import Workers
-from tfforensics.library.doubts import CAUSES, REPEATS
+from tfforensics.library.doubts import CAUSES
 from tfforensics.library.extractors import reference_share
 from tfforensics.library.records import Audit
 from tfforensics.photos import Photo, Source
 from tfforensics.prnu import Extractor
 from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.fingerprint import Sums, evidence, remove_shared, weigh
-from tfforensics.prnu.pce import Probe
 from tfforensics.prnu.repetition import repetition
 from tfforensics.prnu.sensor_noise import SensorNoiseTest, check_sensor_noise, sigmas
 from tfforensics.prnu.wavelet import residual
@@ -26,7 +24,6 @@ TESTED = 3
 _MAJORITY = TESTED // 2 + 1
 PICTURES_HELD = 4
 """How many whole pictures the test of one holds in memory."""
-_ECHO_SIDE = 2048
 _CLEAR = 7.0  # standard deviations: a weaker correlation is too noisy to analyse
 
 
@@ -46,13 +43,9 @@ def audit(
     earlier = earlier or Audit(0)
     repeats = round(repetition(sums.estimate()), 1)
     read = partial(_readings, sums, extractor, networks, workers)
-    both = read(tested[:_MAJORITY])
-    if len(both) < _MAJORITY or any(e.flaw or e.overlay or echo >= REPEATS for e, echo in both):
-        both += read(tested[_MAJORITY:])
-    readings, echoes = [each for each, _ in both], [echo for _, echo in both]
-    # Moiré and banding are narrow in the spectrum, where `repetition` looks for a white pattern.
-    if echoes and (echo := round(statistics.median_low(echoes), 1)) >= REPEATS:
-        repeats = max(repeats, echo)
+    readings = read(tested[:_MAJORITY])
+    if len(readings) < _MAJORITY or any(each.flaw or each.overlay for each in readings):
+        readings += read(tested[_MAJORITY:])
     # Marks all over the frame would make any cameras' photos correlate, so they count as a flaw.
     found = ("overlay" if each.scattered else each.flaw for each in readings)
     flaws = Counter(flaw for flaw in found if flaw in CAUSES)
@@ -60,7 +53,7 @@ def audit(
     boxes = [each.overlay for each in readings if each.overlay]
     gains = [each.gain for each in readings]
     return Audit(
-        repetition=max(repeats, earlier.repetition),
+        repetition=repeats,
         flaw=earlier.flaw or flaw,
         overlay=earlier.overlay or (boxes[0] if 2 * len(boxes) > len(readings) else None),
         gain=max([*gains, earlier.gain or 0]) if gains else earlier.gain,
@@ -73,7 +66,7 @@ def _readings(
     networks: Networks,
     workers: Workers,
     tested: Sequence[tuple[Source, int]],
-) -> list[tuple[SensorNoiseTest, float]]:
+) -> list[SensorNoiseTest]:
     return [
         reading
         for turn in {turn for _, turn in tested}
@@ -83,21 +76,17 @@ def _readings(
             pixels_each=PICTURES_HELD * sums.signal.size,
             workers=workers,
         )
-        if isinstance(reading, tuple)
+        if isinstance(reading, SensorNoiseTest)
     ]
 
 
 def _read(
     sums: Sums, turn: int, extractor: Extractor, networks: Networks, photo: Photo
-) -> tuple[SensorNoiseTest, float] | None:
-    """Return a reference's test, and its correlation with the others when it is shifted."""
+) -> SensorNoiseTest | None:
     luma = turned(photo.luma(), turn)
     noise = residual(luma)
     wavelet = extractor == "wavelet"
     share = weigh(noise.copy(), luma) if wavelet else reference_share(extractor, luma, networks)
     others = remove_shared(sums.estimate_without(share, luma))
-    cells = Agreement.of(signal := evidence(noise, luma, photo.header.jpeg_step), luma, others)
-    if sigmas(cells.product) < _CLEAR:
-        return None
-    echo = Probe(central(signal, _ECHO_SIDE)).echo(central(others, _ECHO_SIDE))
-    return check_sensor_noise(cells, needed=0), echo
+    cells = Agreement.of(evidence(noise, luma, photo.header.jpeg_step), luma, others)
+    return check_sensor_noise(cells, needed=0) if sigmas(cells.product) >= _CLEAR else None
