@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 import tfforensics
+from tfforensics._runtime.memory import share_heaps
+from tfforensics._runtime.parallel import CORES
 from tfforensics.cli import (
     cameras,
     case,
@@ -73,6 +75,7 @@ def run(commands: typer.Typer, name: str) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # a photo's real faults become its error
     show_log()
+    share_heaps(CORES)
     gc.set_threshold(100_000)  # collections find nothing while the libraries load
     try:
         commands(prog_name=name)

@@ -17,7 +17,7 @@ from tfforensics.forgery.questioned import QuestionedPhoto
 from tfforensics.forgery.settings import LocateSettings
 from tfforensics.isospeed.inference import calibration_patches
 from tfforensics.results import Caution
-from tfforensics.serving.running import shipped
+from tfforensics.serving.running import shipped, unload_for
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ def _by_noise_and_speed(questioned: QuestionedPhoto, settings: LocateSettings) -
 
 
 def _by_shipped_network(questioned: QuestionedPhoto, settings: LocateSettings) -> Detection:
-    return by_network(questioned.picture, questioned.residuals.networks.get(shipped("splicing")))
+    found = by_network(questioned.picture, questioned.residuals.networks.get(shipped("splicing")))
+    unload_for(questioned.luma.size)
+    return found
 
 
 DETECTORS = [

@@ -25,9 +25,8 @@ from tfforensics.prnu import Extractor
 from tfforensics.prnu.fingerprint import evidence, weigh
 from tfforensics.prnu.texture import CELL
 from tfforensics.results import Caution
-from tfforensics.serving.running import unload
+from tfforensics.serving.running import unload_for
 
-_HUGE = 50_000_000  # pixels, from which the networks make room for the fingerprint
 _UNCONTROLLED = "The MRF is for comparison, and does not control false alarms."
 _IN_A_CORNER = 2  # times the strength is needed where phones' lens correction moves pixels most
 _CORNERED = "It lies in a corner, where a phone's lens correction moves the fingerprint most."
@@ -121,8 +120,7 @@ class _Reading:
         self._record = self._load().record
         self.extractor = _extractor(settings, camera, self._record)
         self._noise, self.luma = questioned.residuals.take_aligned(questioned.turn, self.extractor)
-        if self.luma.size > _HUGE:
-            unload()
+        unload_for(self.luma.size)
         self.cells = measure_cells(
             library, camera, self._load(), self._noise, self.luma, questioned.geometry
         )

@@ -15,6 +15,7 @@ type Remote = str | Server | None
 WEIGHTS = Path(__file__).parents[1] / "weights"
 
 _MOST_LOADED = 16
+_HUGE = 50_000_000  # pixels
 _loading = threading.Lock()
 
 
@@ -89,9 +90,10 @@ class Networks:
         return Networks, (self._server,)
 
 
-def unload() -> None:
-    """Free the working memory of this process's networks, once their callers are done."""
-    _local.cache_clear()
+def unload_for(pixels: int) -> None:
+    """Free the working memory of this process's idle networks, if a photo is huge."""
+    if pixels > _HUGE:
+        _local.cache_clear()
 
 
 class _Remote:
