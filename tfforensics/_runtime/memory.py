@@ -10,7 +10,7 @@ def share_heaps(count: int) -> None:
     """Limit the heaps of this process, before it starts any thread.
 
     glibc gives threads up to eight heaps a core, and each keeps what was freed in it. Over many
-    photos, that doubles the memory of `examine`.
+    photos, that adds about a third to the memory of `examine`.
     """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, count)
