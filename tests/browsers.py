@@ -17,6 +17,20 @@ from playwright.sync_api import expect, sync_playwright
 from websockets.sync.client import connect
 
 PATIENCE = 90_000
+# Every answer is late, and the first that holds the words arrives without what it was to draw.
+POOR_CONNECTION = """(words) => {
+  const direct = window.fetch;
+  window.fetch = async (...asked) => {
+    const answer = await direct(...asked);
+    let text = await answer.text();
+    await new Promise((resume) => setTimeout(resume, 600));
+    if (text.includes(words) && !window.lost) {
+      window.lost = true;
+      text = text.replace(/"<div(\\\\.|[^"\\\\])*"/g, '{"__type__": "update"}');
+    }
+    return new Response(text, answer);
+  };
+}"""
 WORST_CONTRAST = """() => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const light = (colours) => {
@@ -72,26 +86,34 @@ def running(folder, *options, **variables):
 
 
 @contextmanager
-def visitors(app):
-    """Yield a function that opens the app as a new user. No page may ask another address."""
+def chromium():
     program = shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Chromium is not on the PATH")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    asked, faults = [], []
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=quiet)
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
-        def open_page(**options):
-            page = browser.new_page(**options)
-            page.set_default_timeout(PATIENCE)
-            page.on("request", lambda request: asked.append(request.url))
-            page.on("pageerror", lambda error: faults.append(error))
-            page.goto(app.address)
-            return page
 
+@contextmanager
+def visitors(browser, app):
+    """Yield a function that opens the app as a new user. No page may ask another address."""
+    pages, asked, faults = [], [], []
+
+    def open_page(**options):
+        pages.append(page := browser.new_page(**options))
+        page.set_default_timeout(PATIENCE)
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(app.address)
+        return page
+
+    try:
         yield open_page
+    finally:
+        for page in pages:
+            page.context.close()
     assert all(url.startswith((app.url, "data:", "blob:")) for url in asked)
     assert not faults
 

@@ -11,7 +11,7 @@ import numpy as np
 import pypdf
 import pytest
 import trustme
-from browsers import WORST_CONTRAST, running, visitors
+from browsers import POOR_CONNECTION, WORST_CONTRAST, chromium, running, visitors
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -32,17 +32,15 @@ def app(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(app):
-    with visitors(app) as open_page:
-        yield open_page
+def browser():
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture
-def visit(browser):
-    pages = []
-    yield lambda **options: pages.append(browser(**options)) or pages[-1]
-    for page in pages:
-        page.context.close()
+def visit(browser, app):
+    with visitors(browser, app) as open_page:
+        yield open_page
 
 
 @pytest.fixture
@@ -265,6 +263,18 @@ def test_unknown_photos_are_sorted_and_mistakes_are_mended(app, visit, lab):
 
 
 @in_one_app
+def test_the_page_catches_up_after_late_and_lost_answers(visit, lab):
+    page = visit()
+    tab(page, "Sort and compare")
+    put(page, "first", lab.flats("c")[:4])
+    put(page, "second", lab.flats("c")[5])
+    page.evaluate(POOR_CONNECTION, "Match.")
+    press(page, "Compare")
+    expect(page.locator("#compare-jobs .found")).to_contain_text("Match.")
+    assert page.evaluate("window.lost")
+
+
+@in_one_app
 def test_two_users_see_only_their_own(app, visit, lab):
     photos, pages = [lab.queries("b")[1], lab.queries("c")[2]], [visit(), visit()]
     for page, photo in zip(pages, photos, strict=True):
@@ -297,14 +307,14 @@ def test_no_file_can_be_fetched_and_no_other_site_is_heard(app):
         for path, status in ((upload, 200), (__file__, 403), (app.url, 403)):
             data = [{"path": path, "meta": {"_type": "gradio.FileData"}}, False]
             call = {"data": data, "fn_index": 0, "session_hash": "test"}
-            assert client.post("/gradio_api/queue/join", json=call).status_code == status
+            assert client.post("/gradio_api/run/predict", json=call).status_code == status
         assert client.get("/config").json()["analytics_enabled"] is False
         for header in ({"host": "elsewhere.example"}, {"origin": "http://elsewhere.example"}):
             assert client.get("/config", headers=header).status_code == 403
 
 
 @pytest.mark.xdist_group("serving")
-def test_a_login_over_tls_with_a_model_server(tmp_path, cli, lab, embedded):
+def test_a_login_over_tls_with_a_model_server(tmp_path, cli, lab, embedded, browser):
     done = cli("demo", "--host", "lab.invalid")
     assert (done.returncode, "needs a login" in done.stderr) == (2, True)
     issued, pem = trustme.CA().issue_cert("127.0.0.1"), tmp_path / "both.pem"
@@ -319,7 +329,10 @@ def test_a_login_over_tls_with_a_model_server(tmp_path, cli, lab, embedded):
         "--server",
         embedded.address,
     )
-    with running(tmp_path, *options, TFFORENSICS_PASSWORD="right") as app, visitors(app) as visit:
+    with (
+        running(tmp_path, *options, TFFORENSICS_PASSWORD="right") as app,
+        visitors(browser, app) as visit,
+    ):
         assert app.url.startswith("https://")
         page = visit(ignore_https_errors=True)
         for password in ("wrong", "right"):

@@ -1,5 +1,6 @@
 """Ties Gradio's controls to actions, and keeps each browser's panels up to date."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,11 +15,19 @@ from tfforensics.web import cameras, casework, views
 from tfforensics.web.guard import visitor
 from tfforensics.web.workspace import Workspace, Workspaces
 
-_QUIET: dict[str, Any] = {
+QUIET: dict[str, Any] = {
     "show_progress": "hidden",
     "preprocess": False,
     "api_visibility": "private",
+    # Gradio's queue answers on a stream that it closes when idle. An event that joins at that
+    # moment waits for the next one, and if it is the timer's, the page stops for good.
+    "queue": False,
 }
+_VERSIONS_SHOWN = """() => {
+  const panels = %s.map((name) => document.getElementById(name)).filter(Boolean);
+  const version = (panel) => panel.querySelector(".tff")?.dataset.version ?? "";
+  return [Object.fromEntries(panels.map((panel) => [panel.id, version(panel)]))];
+}"""
 _EVERY = 0.5  # seconds
 
 
@@ -28,7 +37,7 @@ class Controls:
     def __init__(self, workspaces: Workspaces) -> None:
         self._workspaces, self.settings = workspaces, workspaces.settings
         self._panels: dict[str, gr.HTML] = {}
-        self._drawn = gr.State({})
+        self._shown = gr.JSON(visible=False)
         self._waiting: list[Callable[[], object]] = []
 
     def own(self, request: gr.Request) -> Workspace:
@@ -85,7 +94,7 @@ class Controls:
 
         self._waiting.append(
             lambda: self._redrawn(
-                event(act, [*fields], [*cleared], trigger_mode="multiple", **_QUIET).then
+                event(act, [*fields], [*cleared], trigger_mode="multiple", **QUIET).then
             )
         )
 
@@ -103,28 +112,22 @@ class Controls:
         for register in self._waiting:
             register()
         clicks = [each.click for each in self._panels.values()]
-        self._redrawn(gr.on(clicks, pressed, trigger_mode="multiple", **_QUIET).then)
-        self._panels["evidence"].select(zoomed, None, tile, trigger_mode="always_last", **_QUIET)
+        self._redrawn(gr.on(clicks, pressed, trigger_mode="multiple", **QUIET).then)
+        self._panels["evidence"].select(zoomed, None, tile, trigger_mode="always_last", **QUIET)
         self._redrawn(app.load)
         self._redrawn(gr.Timer(_EVERY).tick)
 
-    def redraw_on(self, event: Callable[..., Any], panel: str) -> None:
-        def forget(drawn: dict[str, object]) -> None:
-            drawn.pop(panel, None)
-
-        event(forget, self._drawn, show_progress="hidden", api_visibility="private")
-
     def _redrawn(self, event: Callable[..., Any]) -> None:
-        def redraw(request: gr.Request, drawn: dict[str, object]) -> list[Any]:
-            """Send the panels that have changed since this page was last sent them."""
-            now = views.panels(self.own(request))
-            changed = {name for name, (key, _) in now.items() if drawn.get(name, drawn) != key}
-            sent = [now[name][1]() if name in changed else gr.skip() for name in self._panels]
-            drawn |= {name: now[name][0] for name in changed}
-            return sent
+        def redraw(request: gr.Request, shown: dict[str, str]) -> list[Any]:
+            """Send the panels that the page shows an older version of.
 
-        options = _QUIET | {"preprocess": True}
-        event(redraw, self._drawn, [*self._panels.values()], **options)
+            The page itself says what it shows, so an answer that is lost or late is made good.
+            """
+            changed = views.changed_panels(self.own(request), shown)
+            return [changed.get(name, gr.skip()) for name in self._panels]
+
+        versions = _VERSIONS_SHOWN % json.dumps([*self._panels])
+        event(redraw, self._shown, [*self._panels.values()], js=versions, **QUIET)
 
 
 def _attempt(own: Workspace, panel: str, action: Callable[[], object]) -> bool:

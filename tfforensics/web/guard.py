@@ -16,20 +16,13 @@ from tfforensics._runtime.address import is_loopback
 
 # Pictures are sent inside the answer to their own request, and a report to the one browser that
 # asked for it. So no route serves a file, and no one can fetch another user's.
-_READABLE = (
-    "/heartbeat/",
-    "/queue/data",
-    "/upload_progress",
-    "/startup-events",
-    "/info",
-    "/app_id",
-)
+_READABLE = ("/heartbeat/", "/upload_progress", "/startup-events", "/info", "/app_id")
 DOWNLOAD = "/download/"
 _API = "/gradio_api"
-_JOIN = f"{_API}/queue/join"
+_EVENT = f"{_API}/run/predict"
 _STARTED = f"{_API}/startup-events"  # Gradio asks this of itself
 _NO_TOKEN = "Open the app at the whole address that it printed, with its token."
-_WRITABLE = (_JOIN, f"{_API}/upload", f"{_API}/cancel", f"{_API}/reset", "/login")
+_WRITABLE = (_EVENT, f"{_API}/upload", "/login")
 _HEADERS = {
     "content-security-policy": (
         "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
@@ -78,7 +71,7 @@ class Guard:
         if not admitted and scope["path"] != _STARTED and self._from_here(request):
             return await PlainTextResponse(_NO_TOKEN, 401)(scope, receive, send)
         allowed = self._from_here(request) and self._routed(request.method, scope["path"])
-        if allowed and scope["path"] == _JOIN:
+        if allowed and scope["path"] == _EVENT:
             body = await request.body()
             allowed, receive = self._names_only_uploads(body), _replaying(body, receive)
         if not allowed:

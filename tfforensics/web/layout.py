@@ -8,7 +8,7 @@ import gradio as gr
 
 from tfforensics.library import Library
 from tfforensics.web import cameras, casework, sorting
-from tfforensics.web.controls import Controls
+from tfforensics.web.controls import QUIET, Controls
 from tfforensics.web.workspace import Workspace, Workspaces
 
 _KEPT = (300, 3600)  # seconds: how often broken uploads are looked for, and how long they may stay
@@ -20,6 +20,8 @@ Also enrol a second camera of the same model, as a control."""
 _CALIBRATE = """Optional. Add 20 or more untouched photos of varied, ordinary scenes at each ISO
 speed. ISO 100, 800 and 6400 cover the whole range. The app can then check a photo's ISO speed
 against the one that its file claims."""
+# A file of the library can be damaged with no change to its folder.
+_LOOK_AGAIN = "() => { delete document.querySelector('#cameras .tff')?.dataset.version }"
 _NOT_FILED = "These answers are not added to the case."
 
 # The choices change, perhaps through another user.
@@ -46,9 +48,9 @@ def build(workspaces: Workspaces) -> gr.Blocks:
         with gr.Tab("Sort and compare"):
             _sorting_tab(controls)
         controls.panel("download")
-        controls.redraw_on(library.select, "cameras")
+        library.select(None, js=_LOOK_AGAIN, **QUIET)
         controls.connect(app, gr.HTML(elem_id="tile", js_on_load=None))
-    return app.queue(default_concurrency_limit=None)
+    return app
 
 
 def _case_form(controls: Controls) -> None:
@@ -219,13 +221,7 @@ def _cameras(controls: Controls, label: str) -> gr.Dropdown:
 
 
 def _offer(choice: gr.Dropdown, names: Any) -> None:
-    choice.focus(
-        lambda: gr.update(choices=names()),
-        None,
-        choice,
-        show_progress="hidden",
-        api_visibility="private",
-    )
+    choice.focus(lambda: gr.update(choices=names()), None, choice, **QUIET)
 
 
 def _filter(own: Workspace, words: str) -> None:

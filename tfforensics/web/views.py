@@ -41,7 +41,17 @@ def asset(name: str) -> str:
     return files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
 
 
-def panels(own: Workspace) -> dict[str, Panel]:
+def changed_panels(own: Workspace, shown: dict[str, str]) -> dict[str, str]:
+    """Draw those of the `shown` panels whose version is no longer the one given."""
+    versions = ((name, str(hash(key)), draw) for name, (key, draw) in _panels(own).items())
+    return {
+        name: f'<div class="tff" data-version="{version}">{draw()}</div>'
+        for name, version, draw in versions
+        if shown.get(name, version) != version
+    }
+
+
+def _panels(own: Workspace) -> dict[str, Panel]:
     case, library, fault = own.case, Library(own.settings.library), None
     try:
         case.refresh()
@@ -90,7 +100,7 @@ def tile(own: Workspace, asked: dict[str, Any]) -> str:
 
 def _drawn(macro: str, **values: Any) -> str:
     content = getattr(_environment.get_template("panels.html").module, macro)(**values)
-    return f'<div class="tff">{content.strip()}</div>'
+    return str(content).strip()
 
 
 def _place(own: Workspace, library: Library, fault: str | None) -> str:
