@@ -319,5 +319,5 @@ def test_a_faint_even_gain_is_always_sensor_noise(seed, height, width):
 def test_banding_is_narrow_and_a_sensors_pattern_is_not():
     sensor, noise = np.random.default_rng(0).standard_normal((2, 600, 800), np.float32)
     bands = np.repeat(noise[:, :1], 800, axis=1)
-    assert narrow_share(noise + 0.05 * sensor, sensor) < 0.01
-    assert narrow_share(noise + 0.2 * bands, sensor + 0.2 * bands) > 0.8
+    assert narrow_share(Probe(noise + 0.05 * sensor), sensor) < 0.01
+    assert narrow_share(Probe(noise + 0.2 * bands), sensor + 0.2 * bands) > 0.8

@@ -159,7 +159,8 @@ class _Checks:
         )
 
     def _narrow_bands(self) -> Objection | None:
-        if self._place.narrow_share(self._values) <= MOST_NARROW:
+        loaded = self._place.fingerprint(self._camera)
+        if self._place.narrow_share(loaded, self._gallery.transformed) <= MOST_NARROW:
             return None
         cause = ", but much of that is at a few frequencies, as with moiré or banding in both."
         return self._objection("overlay", cause)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from tfforensics.arrays import Floats, Shape, turned
 from tfforensics.errors import LibraryError
 from tfforensics.identification.residuals import Residuals
 from tfforensics.identification.scores import Score
+from tfforensics.identification.transformed import Transformed
 from tfforensics.library import Camera, Fingerprint, Reference
 from tfforensics.library.leave_one_out import LeaveOneOut, LoadedFingerprint
 from tfforensics.prnu import Extractor
@@ -69,8 +71,12 @@ class Placement:
     def strongest_echo(self, values: Floats) -> float:
         return self._probe.echo(self._lay(values))
 
-    def narrow_share(self, values: Floats) -> float:
-        return narrow_share(self._probe.signal, self._lay(values))
+    def narrow_share(self, fingerprint: LoadedFingerprint, transformed: Transformed) -> float:
+        laid = self._lay(fingerprint.pattern.values)
+        if self.score.geometry:
+            return narrow_share(self._probe, laid)
+        way = "spectrum", self.score.photo_turn & 2
+        return narrow_share(self._probe, laid, partial(transformed.get, fingerprint, way))
 
     def product(self, values: Floats) -> float:
         return inner(self._probe.signal, self._lay(values))

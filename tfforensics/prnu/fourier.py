@@ -67,5 +67,9 @@ def sampled_spectrum(values: Floats, step: int) -> Spectrum:
 
 def power_spectrum(values: Floats, step: int = 1) -> Floats:
     """Return the power on the half plane of frequencies, or on every `step`-th row of that."""
-    power: Floats = np.abs(sampled_spectrum(values, step))
+    return power_of(sampled_spectrum(values, step))
+
+
+def power_of(spectrum: Spectrum) -> Floats:
+    power: Floats = np.abs(spectrum)
     return np.square(power, out=power)

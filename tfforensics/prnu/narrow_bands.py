@@ -3,36 +3,51 @@
 A sensor's pattern is spread smoothly over the spectrum, however a camera has filtered it.
 """
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
+
 import cv2
 import numpy as np
 
-from tfforensics.arrays import Floats
+from tfforensics.arrays import Floats, Spectrum
 from tfforensics.prnu.fingerprint import inner
 from tfforensics.prnu.fourier import sampled_spectrum, sampling_step
+from tfforensics.prnu.pce import Probe
+
+type Keeper = Callable[[Callable[[], Spectrum]], Spectrum]
 
 MOST_NARROW = 0.15
 """The most that such bands may give. ``evaluate noise-limits`` has what true photos reach."""
 
 _GRIDS = (24, 48), (48, 1), (1, 96)  # bands across the half plane and down it; banding is a strip
+_FINEST = 48, 96  # which each of those divides
 _AROUND = 5  # bands
 _SIGNIFICANT = 5.0  # standard deviations
 _ABOVE = 3.0  # times what the bands around have
 
 
-def narrow_share(signal: Floats, pattern: Floats) -> float:
-    """Return the share of ΣW·I·K that lies in bands which stand far above those around them."""
-    step = sampling_step(signal.shape[:2])
-    cross = (sampled_spectrum(signal, step) * sampled_spectrum(pattern, step).conj()).real.copy()
+def narrow_share(probe: Probe, pattern: Floats, kept: Keeper = call) -> float:
+    """Return the share of ΣW·I·K that lies in bands which stand far above those around them.
+
+    `kept` may give the pattern's spectrum from an earlier photo, in place of making it.
+    """
+    step = sampling_step(pattern.shape[:2])
+    theirs = kept(partial(sampled_spectrum, pattern, step))
+    cross = (probe.spectrum(step) * theirs.conj()).real.copy()
     cross[0] /= step  # the axis stands for no other row
-    squares = cross**2
-    excess = max(_excess(cross, squares, grid) for grid in _GRIDS)
-    return 2 * step * excess / (abs(inner(signal, pattern)) + 1e-30)
+    finest = [_averaged(each, _FINEST) for each in (cross, cross**2)]
+    excess = max(_excess(*(_averaged(e, grid) for e in finest), cross.size) for grid in _GRIDS)
+    return excess and 2 * step * excess / (abs(inner(probe.signal, pattern)) + 1e-30)
 
 
-def _excess(cross: Floats, squares: Floats, grid: tuple[int, int]) -> float:
+def _averaged(values: Floats, grid: tuple[int, int]) -> Floats:
+    return np.asarray(cv2.resize(values, grid, interpolation=cv2.INTER_AREA))
+
+
+def _excess(mean: Floats, square: Floats, frequencies: int) -> float:
     """Sum what the outstanding bands of a cross spectrum have beyond their neighbours."""
-    mean, square = (cv2.resize(e, grid, interpolation=cv2.INTER_AREA) for e in (cross, squares))
-    count, reach = cross.size / mean.size, _AROUND // 2
+    count, reach = frequencies / mean.size, _AROUND // 2
     padded = np.pad(np.pad(mean, ((reach, reach), (0, 0)), "wrap"), ((0, 0), (reach, 0)), "reflect")
     around = cv2.medianBlur(padded, _AROUND)[reach:-reach, reach:]
     excess = mean - around.clip(0)

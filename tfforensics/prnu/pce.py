@@ -16,12 +16,13 @@ import numpy as np
 
 from tfforensics._runtime.compiled import kernel, require_shape
 from tfforensics._runtime.parallel import in_strips
-from tfforensics.arrays import Doubles, Floats, robust_std, turned
+from tfforensics.arrays import Doubles, Floats, Spectrum, robust_std, turned
 from tfforensics.prnu.fingerprint import inner, mean_square
 from tfforensics.prnu.fourier import (
     invert_columns,
     invert_rows,
-    power_spectrum,
+    power_of,
+    sampled_spectrum,
     sampling_step,
     spectrum_of,
 )
@@ -47,14 +48,21 @@ class Pattern:
         if power is not None:
             require_shape((len(values), values.shape[1] // 2 + 1), power)
         self.values, self._powers = values, {} if power is None else {1: power}
+        self._spectra: dict[int, Spectrum] = {}
+
+    def spectrum(self, step: int) -> Spectrum:
+        """Return every `step`-th row of the spectrum. A sample is small enough to be kept."""
+        if step == 1:
+            return spectrum_of(self.values)
+        if step not in self._spectra:
+            self._spectra[step] = sampled_spectrum(self.values, step)
+        return self._spectra[step]
 
     def power(self, step: int) -> Floats:
         """Return every `step`-th row of the power spectrum."""
         if step not in self._powers:
             whole = self._powers.get(1)
-            self._powers[step] = (
-                power_spectrum(self.values, step) if whole is None else whole[::step].copy()
-            )
+            self._powers[step] = power_of(self.spectrum(step)) if whole is None else whole[::step]
         return self._powers[step]
 
     def mirrored(self) -> Pattern:
@@ -87,6 +95,9 @@ class Probe:
 
     def mirrored(self) -> Probe:
         return Probe(self._own.mirrored())
+
+    def spectrum(self, step: int) -> Spectrum:
+        return self._own.spectrum(step)
 
     def correlate(self, pattern: Pattern) -> tuple[Correlation, Correlation]:
         """Score the photo as it is and upside down, which share a power spectrum."""

@@ -32,7 +32,7 @@ def true_readings(references: Sequence[Photo], queries: Iterable[Photo]) -> list
             agreement = Agreement.of(signal, luma, pattern)
             found = check_sensor_noise(agreement, MATCH_PCE).readings
             readings.append({str(name): value for name, value in found.items()})
-            readings[-1]["narrow bands"] = narrow_share(signal, pattern)
+            readings[-1]["narrow bands"] = narrow_share(Probe(signal), pattern)
     return readings
 
 
