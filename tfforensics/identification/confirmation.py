@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from tfforensics.arrays import Floats
 from tfforensics.identification.gallery import Gallery
-from tfforensics.identification.placement import Placement
+from tfforensics.identification.placement import Placement, Sample
 from tfforensics.identification.scores import Score, Scoreboard
-from tfforensics.library import Camera, Fingerprint
+from tfforensics.library import Camera
 from tfforensics.library.doubts import (
     CAUSES,
     REPEATS,
@@ -15,6 +14,7 @@ from tfforensics.library.doubts import (
     may_be_the_models,
 )
 from tfforensics.library.shared_patterns import measured_to_share, reported_to_share
+from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.bars import content_beside
 from tfforensics.prnu.contrast import Contrast
 from tfforensics.prnu.narrow_bands import MOST_NARROW
@@ -64,14 +64,18 @@ class _Checks:
     def __init__(self, gallery: Gallery, place: Placement, camera: Camera, needed: float) -> None:
         self._gallery, self._place, self._camera, self._needed = gallery, place, camera, needed
         self._photo, self._score = place.residuals.photo, place.score
-        self._fingerprint, self._values = self._load(camera, place.score)
+        self._loaded = place.fingerprint(camera)
+        self._fingerprint = gallery.audited(camera, self._loaded.record)
+        self._values = self._loaded.pattern.values
 
     def run(self, others: list[Score]) -> Confirmed | Objection:
-        test = self._sensor_noise_test()
+        test, sample = self._sensor_noise_test()
         uneven = max(test.readings["partial"], test.readings.get("overlay", 0)) > _UNEVEN
-        return replace(self._judged(test, others), uneven=uneven)
+        return replace(self._judged(test, sample, others), uneven=uneven)
 
-    def _judged(self, test: SensorNoiseTest, others: list[Score]) -> Confirmed | Objection:
+    def _judged(
+        self, test: SensorNoiseTest, sample: Sample, others: list[Score]
+    ) -> Confirmed | Objection:
         objection = self._repeated_scene() or self._doubtful_references()
         if objection := objection or self._not_sensor_noise(test):
             if test.overlay:
@@ -88,13 +92,9 @@ class _Checks:
             return self._several(rivals)
         if test.flaw:
             return self._partial(test)
-        if objection := self._other_pictures() or self._narrow_bands():
+        if objection := self._other_pictures() or self._narrow_bands() or self._marks(test, sample):
             return objection
         return Confirmed(beaten, self._cautions(test, bool(beaten)))
-
-    def _load(self, camera: Camera, score: Score) -> tuple[Fingerprint, Floats]:
-        loaded = self._place.fingerprint(camera, score)
-        return self._gallery.audited(camera, loaded.record), loaded.pattern.values
 
     def _objection(self, code: str, cause: str) -> Objection:
         agrees = f"The photo agrees with {self._camera.name} (PCE {self._score.pce:.0f})"
@@ -116,11 +116,11 @@ class _Checks:
             return None
         return self._objection(doubt.code, f". {doubt.text}")
 
-    def _sensor_noise_test(self) -> SensorNoiseTest:
+    def _sensor_noise_test(self) -> tuple[SensorNoiseTest, Sample]:
         geometry, audit = self._score.geometry, self._fingerprint.audit
-        for cells in self._place.agreements(self._values):
+        for sample in self._place.samples(self._values):
             test = check_sensor_noise(
-                cells,
+                Agreement.of(*sample.arrays),
                 self._needed,
                 faint=self._needed < MATCH_PCE,
                 usual_gain=audit.gain if audit else None,
@@ -129,7 +129,7 @@ class _Checks:
             )
             if not (test.flaw or test.overlay):  # a sample may clear a photo, and no more
                 break
-        return test
+        return test, sample
 
     def _where(self, area: Area | None) -> str:
         return area_text(self._place.as_stored(area)) if area else ""
@@ -159,10 +159,19 @@ class _Checks:
         )
 
     def _narrow_bands(self) -> Objection | None:
-        loaded = self._place.fingerprint(self._camera)
-        if self._place.narrow_share(loaded, self._gallery.transformed) <= MOST_NARROW:
+        if self._place.narrow_share(self._loaded, self._gallery.transformed) <= MOST_NARROW:
             return None
         cause = ", but much of that is at a few frequencies, as with moiré or banding in both."
+        return self._objection("overlay", cause)
+
+    def _marks(self, test: SensorNoiseTest, sample: Sample) -> Objection | None:
+        stamp = None if test.scattered else test.overlay
+        if not self._place.bend(self._loaded, self._gallery.transformed, sample, stamp).shows_marks:
+            return None
+        cause = (
+            ", but mostly where the fingerprint stands out, as with faint scratches, text or a "
+            "watermark in both."
+        )
         return self._objection("overlay", cause)
 
     def _unconfirmed_share(self) -> Objection | None:
@@ -217,7 +226,8 @@ class _Checks:
     def _contrast(self, score: Score) -> Contrast | None:
         """Set another camera's fingerprint against ours, if it is a second unit's."""
         ours = self._fingerprint
-        theirs, values = self._load(self._gallery.camera(score.camera), score)
+        loaded = self._place.fingerprint(camera := self._gallery.camera(score.camera), score)
+        theirs, values = self._gallery.audited(camera, loaded.record), loaded.pattern.values
         if sorted(theirs.shape) != sorted(ours.shape) or not all(map(is_confirmed, (ours, theirs))):
             return None
         purities = [purity(each.strength or 0, each.energy) for each in (ours, theirs)]

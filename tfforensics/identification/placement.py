@@ -1,12 +1,14 @@
 """A photo where it scored, on which any pattern of that frame can be laid."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tfforensics.arrays import Floats, Shape, turned
+from tfforensics.arrays import Floats, Pixels, Shape, turned
 from tfforensics.errors import LibraryError
 from tfforensics.identification.residuals import Residuals
 from tfforensics.identification.scores import Score
@@ -14,16 +16,29 @@ from tfforensics.identification.transformed import Transformed
 from tfforensics.library import Camera, Fingerprint, Reference
 from tfforensics.library.leave_one_out import LeaveOneOut, LoadedFingerprint
 from tfforensics.prnu import Extractor
-from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.copies import find_scene, surroundings
 from tfforensics.prnu.fingerprint import inner
 from tfforensics.prnu.geometry import Geometry
+from tfforensics.prnu.linearity import Bend, bend, regressors
 from tfforensics.prnu.narrow_bands import narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.sensor_noise import Area
 
 _AMPLE_PCE = 1500
 _STRIPE, _STRIPES = 64, 8  # the rows of each, and the fewest
+_MOST_FOR_MARKS = 13_000_000  # pixels
+
+
+class Sample(NamedTuple):
+    """Every `step`-th stripe of a photo's W·I, of its luma, and of the fingerprint on it."""
+
+    step: int
+    arrays: Sequence[Floats]
+
+
+def _stripes(step: int, *arrays: Pixels) -> list[Floats]:
+    rows = np.arange(len(arrays[0])) // _STRIPE % step == step // 2
+    return [each[rows] for each in arrays]
 
 
 def fingerprint_of(camera: Camera, score: Score, shape: Shape) -> Fingerprint:
@@ -72,23 +87,37 @@ class Placement:
         return self._probe.echo(self._lay(values))
 
     def narrow_share(self, fingerprint: LoadedFingerprint, transformed: Transformed) -> float:
-        laid = self._lay(fingerprint.pattern.values)
-        if self.score.geometry:
-            return narrow_share(self._probe, laid)
-        way = "spectrum", self.score.photo_turn & 2
-        return narrow_share(self._probe, laid, partial(transformed.get, fingerprint, way))
+        kept = partial(self._kept, transformed, fingerprint, "spectrum")
+        return narrow_share(self._probe, self._lay(fingerprint.pattern.values), kept)
+
+    def bend(
+        self,
+        fingerprint: LoadedFingerprint,
+        transformed: Transformed,
+        sample: Sample,
+        without: Area | None,
+    ) -> Bend:
+        """Test a `sample` for marks, leaving out a box in which some are known already."""
+        signal, _, pattern = sample.arrays
+        if without:
+            left, top, width, height = without
+            (pattern := pattern.copy())[top : top + height, left : left + width] = 0
+        if (step := -(-pattern.size // _MOST_FOR_MARKS)) > 1:
+            signal, pattern = _stripes(step, signal, pattern)
+        way = "regressors", sample.step, without
+        made = self._kept(transformed, fingerprint, way, partial(regressors, pattern))
+        return bend(signal, pattern, made)
 
     def product(self, values: Floats) -> float:
         return inner(self._probe.signal, self._lay(values))
 
-    def agreements(self, values: Floats) -> Iterator[Agreement]:
-        """Yield the agreement in evenly spaced stripes, if those are ample, and then in all."""
+    def samples(self, values: Floats) -> Iterator[Sample]:
+        """Yield evenly spaced stripes of the frame, if those are ample, and then all of it."""
         arrays = self._probe.signal, turned(self.residuals.luma, self._sideways), self._lay(values)
         step = int(min(self.score.pce / _AMPLE_PCE, len(arrays[0]) / (_STRIPE * _STRIPES)))
         if step > 1:
-            rows = np.arange(len(arrays[0])) // _STRIPE % step == step // 2
-            yield Agreement.of(*(each[rows] for each in arrays))
-        yield Agreement.of(*arrays)
+            yield Sample(step, _stripes(step, *arrays))
+        yield Sample(1, arrays)
 
     def as_stored(self, area: Area) -> Area:
         """Carry a box from the grid of the whole agreement to the photo's stored pixels."""
@@ -106,6 +135,18 @@ class Placement:
         if geometry := self.score.geometry:
             return self.residuals.probe(self.extractor, None, geometry.picture)
         return self.residuals.probe(self.extractor, self._sideways)
+
+    def _kept[T: NDArray[Any]](
+        self,
+        transformed: Transformed,
+        fingerprint: LoadedFingerprint,
+        way: Hashable,
+        make: Callable[[], T],
+    ) -> T:
+        """Share with the batch's other photos what is made from a fingerprint at its own size."""
+        if self.score.geometry:
+            return make()
+        return cast(T, transformed.get(fingerprint, (way, self.score.photo_turn & 2), make))
 
     def _lay(self, values: Floats) -> Floats:
         if self.score.geometry:

@@ -36,8 +36,8 @@ def narrow_share(probe: Probe, pattern: Floats, kept: Keeper = call) -> float:
     theirs = kept(partial(sampled_spectrum, pattern, step))
     cross = (probe.spectrum(step) * theirs.conj()).real.copy()
     cross[0] /= step  # the axis stands for no other row
-    finest = [_averaged(each, _FINEST) for each in (cross, cross**2)]
-    excess = max(_excess(*(_averaged(e, grid) for e in finest), cross.size) for grid in _GRIDS)
+    mean, square = (_averaged(each, _FINEST) for each in (cross, cross**2))
+    excess = max(_excess(_averaged(mean, g), _averaged(square, g), cross.size) for g in _GRIDS)
     return excess and 2 * step * excess / (abs(inner(probe.signal, pattern)) + 1e-30)
 
 

@@ -1,6 +1,7 @@
 """The tightest limits of the test for sensor noise that every true photo would pass."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from tfforensics.library.doubts import REPEATS
 from tfforensics.photos import Photo, open_photo
 from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.fingerprint import Sums, query_signal, weighted_residual
+from tfforensics.prnu.linearity import MOST_SHORTFALL, MOST_SKEW, bend, regressors
 from tfforensics.prnu.narrow_bands import MOST_NARROW, narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.sensor_noise import LIMITS, check_sensor_noise
@@ -24,7 +26,7 @@ def true_readings(references: Sequence[Photo], queries: Iterable[Photo]) -> list
     sums, readings = Sums.zeros(held_out.shape), list[Row]()
     for luma in (each.luma() for each in others):
         sums.add(weighted_residual(luma), luma)
-    pattern = sums.fingerprint()
+    made = regressors(pattern := sums.fingerprint())
     for photo in (held_out, *queries):
         luma = photo.luma()
         signal = query_signal(luma, photo.header.jpeg_step)
@@ -33,6 +35,7 @@ def true_readings(references: Sequence[Photo], queries: Iterable[Photo]) -> list
             found = check_sensor_noise(agreement, MATCH_PCE).readings
             readings.append({str(name): value for name, value in found.items()})
             readings[-1]["narrow bands"] = narrow_share(Probe(signal), pattern)
+            readings[-1] |= asdict(bend(signal, pattern, made))
     return readings
 
 
@@ -49,4 +52,5 @@ def refit(study: Study) -> Results:
         "reading, and the room that it leaves for other cameras is a matter of judgement."
     )
     limits = LIMITS | {"repetition": REPEATS, "narrow bands": MOST_NARROW}
+    limits |= {"skew": MOST_SKEW, "shortfall": MOST_SHORTFALL}
     yield compared("noise-limits", {name: (limits[name], highest[name]) for name in limits}, note)
