@@ -15,6 +15,7 @@ import tfforensics
 from tfforensics import Failure, cluster, enroll, identify
 from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.fingerprint import Sums, inner, weigh
+from tfforensics.prnu.linearity import bend, regressors
 from tfforensics.prnu.narrow_bands import narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.repetition import repetition
@@ -71,21 +72,42 @@ def test_what_is_laid_over_every_photo_matches_no_stranger(mark):
     assert {result.verdict for result in results} == {"inconclusive"}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("strength", [0.0015, 0.003, 0.01])
-def test_moire_over_every_photo_matches_no_stranger(strength):
-    model = dataclasses.replace(MODEL, shape=(1280, 1792), prnu=0.004)
-    y, x = np.indices(model.shape)
+LARGE = dataclasses.replace(MODEL, shape=(1280, 1792), prnu=0.004)
+
+
+def moire(strength):
+    y, x = np.indices(LARGE.shape)
     waves = np.sin(2.1 * x + 0.13 * y + 1.2e-4 * x * y + 4e-5 * y**2)
     waves += np.sin(1.9 * y - 0.11 * x + 7e-5 * x**2 + 5e-5 * y**2)
+    return lambda photo: saved(photo * (1 + strength * waves[..., None]))
 
-    def marked(photos):
-        return [saved(each * (1 + strength * waves[..., None])) for each in photos]
 
-    enroll("a", marked(shots(0, range(6), scene, model)))
-    [result] = identify(marked(shots(1, [20], scene, model)), extractor="wavelet")
+def scratches(opacity):
+    mark = np.zeros(LARGE.shape, np.uint8)
+    for start, end in np.random.default_rng(0).integers(0, 1792, (150, 2, 2)).tolist():
+        cv2.line(mark, start, end, 255, 1, cv2.LINE_AA)
+    return lambda photo: saved(photo + opacity * mark[..., None] / 255 * (255.0 - photo))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "strength"), [(moire, 0.0015), (moire, 0.003), (moire, 0.01), (scratches, 0.015)]
+)
+def test_faint_marks_over_every_photo_match_no_stranger(kind, strength):
+    mark = kind(strength)
+    enroll("a", [*map(mark, shots(0, range(6), scene, LARGE))])
+    [result] = identify(mark(*shots(1, [20], scene, LARGE)), extractor="wavelet")
     assert result.scores[0].pce > result.threshold
     assert result.verdict == "inconclusive"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "strength"), [(moire, 0.003), (scratches, 0.02)])
+def test_faint_marks_join_no_cameras_in_a_cluster(kind, strength):
+    mark = kind(strength)
+    results = cluster([mark(*shots(unit, [unit], scene, LARGE)) for unit in range(8)])
+    assert {each.cluster for each in results} == {None}
+    assert "may not be one sensor's" in results[0].reason
 
 
 def test_a_known_models_repetition_is_a_number_that_can_be_stored():
@@ -321,3 +343,14 @@ def test_banding_is_narrow_and_a_sensors_pattern_is_not():
     bands = np.repeat(noise[:, :1], 800, axis=1)
     assert narrow_share(Probe(noise + 0.05 * sensor), sensor) < 0.01
     assert narrow_share(Probe(noise + 0.2 * bands), sensor + 0.2 * bands) > 0.8
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([-1, 1]))
+def test_a_sensor_is_linear_in_its_fingerprint_and_sparse_marks_are_not(seed, sign):
+    random = np.random.default_rng(seed)
+    sensor, error, noise = random.standard_normal((3, 400, 480), np.float32)
+    marks = np.float32(4 * sign) * (random.random(sensor.shape) < 0.01)
+    pattern = sensor + error
+    assert not bend(noise + 0.1 * sensor, pattern, regressors(pattern)).shows_marks
+    pattern += marks - marks.mean()
+    assert bend(noise + marks - marks.mean(), pattern, regressors(pattern)).shows_marks

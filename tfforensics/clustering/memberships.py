@@ -80,8 +80,8 @@ def memberships(
         found, repeated = _grouped(photos, crops, workers, needed, progress)
         repeats |= repeated
         for members in Step(progress, f"Checking {size_text(shape)}", len(found)).count(found):
-            firsts = one_of_each_scene({i: (photos[i].path, repeats.get(i)) for i in members})
-            distinct = [(sources[i], photos[i], members[i][1]) for i in firsts]
+            firsts = set(one_of_each_scene({i: (photos[i].path, repeats.get(i)) for i in members}))
+            distinct = [(sources[i], photos[i], members[i][1]) for i in members if i in firsts]
             if flaw := flaw_of(distinct, shape, workers):
                 reason = (
                     f"It shares a pattern with {len(members) - 1} other photo(s), but that may not "

@@ -19,7 +19,7 @@ from tfforensics.prnu import Extractor
 from tfforensics.prnu.copies import find_scene, surroundings
 from tfforensics.prnu.fingerprint import inner
 from tfforensics.prnu.geometry import Geometry
-from tfforensics.prnu.linearity import Bend, bend, regressors
+from tfforensics.prnu.linearity import Bend, bend, regressors, without
 from tfforensics.prnu.narrow_bands import narrow_share
 from tfforensics.prnu.pce import Pattern, Probe
 from tfforensics.prnu.sensor_noise import Area
@@ -95,16 +95,13 @@ class Placement:
         fingerprint: LoadedFingerprint,
         transformed: Transformed,
         sample: Sample,
-        without: Area | None,
+        stamp: Area | None,
     ) -> Bend:
-        """Test a `sample` for marks, leaving out a box in which some are known already."""
-        signal, _, pattern = sample.arrays
-        if without:
-            left, top, width, height = without
-            (pattern := pattern.copy())[top : top + height, left : left + width] = 0
+        """Test a `sample` for marks outside the box of a known `stamp`."""
+        signal, pattern = sample.arrays[0], without(sample.arrays[2], stamp)
         if (step := -(-pattern.size // _MOST_FOR_MARKS)) > 1:
             signal, pattern = _stripes(step, signal, pattern)
-        way = "regressors", sample.step, without
+        way = "regressors", sample.step, stamp
         made = self._kept(transformed, fingerprint, way, partial(regressors, pattern))
         return bend(signal, pattern, made)
 

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 
 from tfforensics.arrays import Doubles, Floats
-from tfforensics.prnu.fingerprint import inner, mean_square
+from tfforensics.prnu.fingerprint import inner, mean_square, remove_blocks, remove_lines
+from tfforensics.prnu.sensor_noise import Area
 
 # ``python -m tfforensics.evaluate noise-limits`` has what true photos reach.
 MOST_SKEW = 0.08
@@ -41,6 +42,14 @@ class Bend:
         return self.skew > MOST_SKEW or self.shortfall > MOST_SHORTFALL
 
 
+def without(pattern: Floats, stamp: Area | None) -> Floats:
+    """Blank a box in which marks are known already, so that the rest is tested."""
+    if stamp:
+        left, top, width, height = stamp
+        (pattern := pattern.copy())[top : top + height, left : left + width] = 0
+    return pattern
+
+
 def regressors(pattern: Floats) -> Floats:
     """Return K² less its part that is linear in K, and K in its quiet pixels alone.
 
@@ -53,6 +62,7 @@ def regressors(pattern: Floats) -> Floats:
     if not (covered := pattern[::4, ::4] != 0).any():
         return found
     np.multiply(square - square[::4, ::4][covered].mean(), usual, out=even)
+    remove_blocks(remove_lines(even))  # which any two JPEG files may share
     for linear in (pattern, smooth):
         even -= np.float32(inner(even, linear) / inner(linear, linear)) * linear
     even *= np.float32(np.sqrt(mean_square(pattern) / (mean_square(even) + 1e-30)))
