@@ -36,6 +36,27 @@ def shared_marks(study: Study) -> Results:
                 forged = (each * (1 + gain * pattern / pattern.std()) for each in strangers)
                 rows += _asked(f"the fingerprint, planted at {gain:.1%}", forged, library)
     yield counted("marks", "Strangers that share a mark with the references", rows, "marks")
+    pairs = [(unit.name, study.rgb(each)) for unit in units for each in study.queries(unit)[:2]]
+    overlays = _overlays(side, np.random.default_rng(study.seed))
+    rows = [row for each in overlays for row in _grouped(pairs, *each)]
+    yield counted("marks-grouped", "Cameras that a shared mark joins in a cluster", rows, "marks")
+
+
+def _grouped(
+    photos: Sequence[tuple[str, Pixels]], mark: str, opacity: Doubles, grain: Doubles
+) -> list[Row]:
+    results = tfforensics.cluster(_saved(e + opacity * (255.0 - e) + grain for _, e in photos))
+    found = [
+        (camera, getattr(each, "cluster", None))
+        for (camera, _), each in zip(photos, results, strict=True)
+    ]
+    mixed = {
+        group for camera, group in found for other, its in found if its == group and other != camera
+    }
+    return [
+        {"mark": mark, "photos": 1, "grouped with another camera": int(group in mixed - {None})}
+        for _, group in found
+    ]
 
 
 def _asked(mark: str, strangers: Iterable[Pixels], library: object) -> list[Row]:
@@ -60,6 +81,10 @@ def _overlays(side: int, random: Generator) -> Iterator[tuple[str, Doubles, Doub
     for name, shape in shapes.items():
         for opacity in (0.02, 0.1, 0.5):
             yield f"{name}, at {opacity:.0%}", opacity * (shape / 255), nothing
+    y, x = np.indices((side, side, 1))[:2]
+    waves = np.sin(2.1 * x + 0.13 * y + 1.2e-4 * x * y) + np.sin(1.9 * y - 0.11 * x + 7e-5 * x**2)
+    for levels in (0.5, 1.5):
+        yield f"moiré of {levels} levels", nothing, levels * waves
     for sigma in (0.5, 1, 1.5, 3):
         yield f"grain of {sigma} levels", nothing, random.normal(0, sigma, (side, side, 1))
 

@@ -40,7 +40,7 @@ LIMITS = {
     "overlay": 1.0,
     "edges": 0.6,
     "too-strong": 0.35,
-    "added-noise": 0.07,
+    "added-noise": 0.15,
     "partial": 1.0,
 }
 """The reading from which each flaw is found. Those of the middle three are percentages of gain."""
