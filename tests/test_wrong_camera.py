@@ -110,6 +110,21 @@ def test_faint_marks_join_no_cameras_in_a_cluster(kind, strength):
     assert "may not be one sensor's" in results[0].reason
 
 
+def test_a_texture_or_soft_letters_are_coarser_than_a_sensor():
+    random = np.random.default_rng(0)
+    sensor, noise, layer = random.standard_normal((3, 768, 1024), np.float32)
+
+    def coarseness(shared, amplitude):
+        shared = shared / shared.std()
+        residual = 150 * amplitude * shared + 2 * noise
+        cells = Agreement.of(150 * residual, 150 + residual, shared + random.permutation(sensor))
+        return check_sensor_noise(cells, needed=60).coarseness
+
+    assert coarseness(sensor, 0.002) < 1
+    assert coarseness(cv2.GaussianBlur(layer, (0, 0), 3), 0.001) > 1
+    assert coarseness(cv2.GaussianBlur(layer, (0, 0), 0.7), 0.005) > 1
+
+
 def test_a_known_models_repetition_is_a_number_that_can_be_stored():
     noise = np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
     shifts = (19, 17), (49, 49), (377, 378), (396, 395), (426, 427), (444, 444)

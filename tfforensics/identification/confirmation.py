@@ -165,6 +165,11 @@ class _Checks:
         return self._objection("overlay", cause)
 
     def _marks(self, test: SensorNoiseTest, sample: Sample) -> Objection | None:
+        if test.coarseness >= 1:
+            cause = (
+                ", but in coarser detail than a sensor's, as with a watermark or a texture in both."
+            )
+            return self._objection("edges", cause)
         stamp = None if test.scattered else test.overlay
         if not self._place.bend(self._loaded, self._gallery.transformed, sample, stamp).shows_marks:
             return None

@@ -14,6 +14,9 @@ from tfforensics.prnu.agreement import Agreement, quantile
 
 _SURE = 4.0  # standard deviations
 _BLURRED = 3.5  # how much less of a sensor's pattern demosaicing leaves in the finest octave
+# ``python -m tfforensics.evaluate noise-limits`` has the `coarseness` that true photos reach.
+_STEEPEST = 3.0  # times the middle octave's gain, which a phone's denoising may leave in the coarse
+_MOST_COARSE = 0.7  # the gain that dust on a sensor may give the coarse octave
 _VISIBLE = 0.2  # a smaller gain may come from a phone's uneven denoising
 
 
@@ -68,6 +71,17 @@ class Gains:
         if (rough := self._of(0, self._rough)).exceeds(finest, 3):
             gains.append(_BLURRED * rough.least)
         return max(gains, default=0)
+
+    def coarseness(self) -> float:
+        """Return 1 or more if the coarsest octave has more of the pattern than sensors leave there.
+
+        It is then far above the middle one, as with a faint watermark's letters, or is strong
+        outright, as with a paper texture. The edges' test misses both, since it asks for the two.
+        """
+        middle, coarse = (self._of(octave, self._even) for octave in (1, 2))
+        above = coarse.value - _STEEPEST * max(0, middle.value)
+        joint_error = float(np.hypot(coarse.error, _STEEPEST * middle.error)) + 1e-30
+        return max(above / (3 * joint_error), (coarse.value - 2 * coarse.error) / _MOST_COARSE)
 
     def of_texture(self) -> float:
         """Return the middle octave's gain if the finest has too little for sensor noise, else 0.

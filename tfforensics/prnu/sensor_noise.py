@@ -35,6 +35,7 @@ _AROUND = 9  # cells, over which a sensor's correlation may rise and fall
 _CLUMPED = 0.02  # the correlation between neighbouring cells, beyond doubt, that marks have
 _BEYOND_REFERENCES = 4.0  # a photo's gain may be this many times its references'...
 _ANY_SENSOR = 0.12  # ...or this percentage, whichever is more
+_HARDLY_ENLARGED = 1.15  # a larger scale moves a sensor's pattern into the coarse octave
 
 LIMITS = {
     "overlay": 1.0,
@@ -54,6 +55,7 @@ class SensorNoiseTest:
     `overlay` is the box of a mark that photo and fingerprint share, even if they match without it,
     and `scattered` says that such marks cover the frame. `part` is the box that correlates, if the
     flaw is ``partial``. `gain` is an upper bound on the gain in the finest octave, in percent.
+    `coarseness` is that of `Gains`. It is no flaw, since it would bar a dusty camera as a whole.
     """
 
     readings: dict[Flaw, float]
@@ -62,6 +64,7 @@ class SensorNoiseTest:
     part: Area | None
     gain: float
     scattered: bool = False
+    coarseness: float = 0.0
 
 
 def check_sensor_noise(
@@ -121,7 +124,8 @@ def check_sensor_noise(
         overlay = _bounds(cells.product * (power > 1))
     part = _bounds(product) if flaw == "partial" else None
     gain = finest.value + 2 * finest.error
-    return SensorNoiseTest(readings, flaw, overlay, part, gain, scattered)
+    coarseness = gains.coarseness() if scale <= _HARDLY_ENLARGED else 0
+    return SensorNoiseTest(readings, flaw, overlay, part, gain, scattered, coarseness)
 
 
 def _is_scattered(marks: Floats) -> bool:

@@ -32,8 +32,9 @@ def true_readings(references: Sequence[Photo], queries: Iterable[Photo]) -> list
         signal = query_signal(luma, photo.header.jpeg_step)
         if Probe(signal).correlate(Pattern(pattern))[0].pce > MATCH_PCE:
             agreement = Agreement.of(signal, luma, pattern)
-            found = check_sensor_noise(agreement, MATCH_PCE).readings
-            readings.append({str(name): value for name, value in found.items()})
+            found = check_sensor_noise(agreement, MATCH_PCE)
+            readings.append({str(name): value for name, value in found.readings.items()})
+            readings[-1]["coarseness"] = found.coarseness
             readings[-1]["narrow bands"] = narrow_share(Probe(signal), pattern)
             readings[-1] |= asdict(bend(signal, pattern, made))
     return readings
@@ -52,5 +53,5 @@ def refit(study: Study) -> Results:
         "reading, and the room that it leaves for other cameras is a matter of judgement."
     )
     limits = LIMITS | {"repetition": REPEATS, "narrow bands": MOST_NARROW}
-    limits |= {"skew": MOST_SKEW, "shortfall": MOST_SHORTFALL}
+    limits |= {"coarseness": 1, "skew": MOST_SKEW, "shortfall": MOST_SHORTFALL}
     yield compared("noise-limits", {name: (limits[name], highest[name]) for name in limits}, note)
