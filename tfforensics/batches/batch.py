@@ -42,6 +42,7 @@ def listed[**P, T](stream: Callable[P, Iterator[T]], name: str) -> Callable[P, l
 
     @wraps(stream)
     def whole(*arguments: P.args, **options: P.kwargs) -> list[T]:
+        signature(stream).bind(*arguments, **options)  # so that no error names the other twin
         return list(stream(*arguments, **options))
 
     whole.__name__ = whole.__qualname__ = name
