@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import tfforensics
 from tfforensics import Failure, cluster, enroll, identify
+from tfforensics.clustering.grouping import Pairs
 from tfforensics.prnu.agreement import Agreement
 from tfforensics.prnu.fingerprint import Sums, inner, weigh
 from tfforensics.prnu.linearity import bend, regressors
@@ -108,6 +109,14 @@ def test_faint_marks_join_no_cameras_in_a_cluster(kind, strength):
     results = cluster([mark(*shots(unit, [unit], scene, LARGE)) for unit in range(8)])
     assert {each.cluster for each in results} == {None}
     assert "may not be one sensor's" in results[0].reason
+
+
+def test_a_group_is_audited_even_if_every_member_repeats_one_outsider():
+    repeats = np.eye(4, dtype=bool)
+    repeats[0] = repeats[:, 0] = repeats[2, 3] = repeats[3, 2] = True
+    nothing = np.zeros((1, 4, 4), np.float32)
+    pairs = Pairs(nothing, nothing.copy(), repeats, np.ones(4), np.ones(4), None)
+    assert pairs.distinct([1, 2, 3]) == [1, 2]
 
 
 def test_a_texture_or_soft_letters_are_coarser_than_a_sensor():

@@ -4,7 +4,7 @@ Groups are grown by `agglomerate`. Each member is then checked against the rest 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 
 import numpy as np
@@ -53,6 +53,14 @@ class Pairs:
         """Return the groups of two or more. This can be done once."""
         found = agglomerate(self._correlation, self._evidence, self.weights, _LINK, self._alike)
         return [group for group in found if len(group.members) > 1]
+
+    def distinct(self, members: Iterable[int]) -> list[int]:
+        """Choose members of which none repeats another. A confirmed group has two or more."""
+        chosen: list[int] = []
+        for member in members:
+            if not self.repeats[member, chosen].any():
+                chosen.append(member)
+        return chosen
 
     def _alike(self, ours: Group, theirs: Group) -> bool:
         """Tell whether two groups agree with each other nearly as they do within themselves.

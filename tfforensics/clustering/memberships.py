@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,6 +56,13 @@ class Membership(PhotoResult):
     resized: bool = False
 
 
+class _Found(NamedTuple):
+    """The PCE of each member of a group, and the quarter turns of those that stand for it."""
+
+    pces: dict[int, float]
+    turns: dict[int, int]
+
+
 def memberships(
     sources: list[Source],
     seen: list[ResidualCrop | Failure],
@@ -79,9 +87,9 @@ def memberships(
             continue
         found, repeated = _grouped(photos, crops, workers, needed, progress)
         repeats |= repeated
-        for members in Step(progress, f"Checking {size_text(shape)}", len(found)).count(found):
-            firsts = set(one_of_each_scene({i: (photos[i].path, repeats.get(i)) for i in members}))
-            distinct = [(sources[i], photos[i], members[i][1]) for i in members if i in firsts]
+        checking = Step(progress, f"Checking {size_text(shape)}", len(found))
+        for members, turns in checking.count(found):
+            distinct = [(sources[i], photos[i], turn) for i, turn in turns.items()]
             if flaw := flaw_of(distinct, shape, workers):
                 reason = (
                     f"It shares a pattern with {len(members) - 1} other photo(s), but that may not "
@@ -89,7 +97,7 @@ def memberships(
                 )
                 doubted |= dict.fromkeys(members, reason)
             else:
-                groups.append({index: pce for index, (pce, _) in members.items()})
+                groups.append(members)
     groups.sort(key=lambda group: (-len(group), min(group)))
     numbers = {index: number for number, group in enumerate(groups, start=1) for index in group}
 
@@ -115,21 +123,14 @@ def memberships(
     ]
 
 
-def one_of_each_scene(photos: dict[int, tuple[str, str | None]]) -> list[int]:
-    """Choose the first photo of each scene, given each one's path and the path that it repeats."""
-    scenes = {
-        repeats or (index if path.startswith("<") else path): index
-        for index, (path, repeats) in sorted(photos.items(), reverse=True)
-    }
-    return sorted(scenes.values())
-
-
 def distinct_members(members: dict[int, Membership], number: int) -> list[int]:
     """Choose a cluster's references: what repeats would pass for the sensor's pattern."""
-    own = {
-        i: (m.path, m.repeats) for i, m in members.items() if m.cluster == number and not m.resized
+    scenes = {
+        each.repeats or (index if each.path.startswith("<") else each.path): index
+        for index, each in sorted(members.items(), reverse=True)
+        if each.cluster == number and not each.resized
     }
-    return one_of_each_scene(own)
+    return sorted(scenes.values())
 
 
 def _grouped(
@@ -138,8 +139,8 @@ def _grouped(
     workers: Workers,
     needed: float,
     progress: Progress | None,
-) -> tuple[list[dict[int, tuple[float, int]]], dict[int, str]]:
-    """Return the groups of one size, with PCEs and quarter turns, and the photos that repeat."""
+) -> tuple[list[_Found], dict[int, str]]:
+    """Return the groups of one size, and the photos that repeat."""
     indices, photos = list(by_index), list(by_index.values())
     scenes = same_scenes(np.stack([*map(crops.thumbnail, photos)]))
     energy, inflation = np.array([(each.energy, each.inflation) for each in photos]).T
@@ -148,7 +149,10 @@ def _grouped(
     check = partial(confirmed, pairs, needed)
     quarters = 4 // crops.tiles(photos[0]).shape[1]
     groups = [
-        {indices[i]: (pce, photos[i].sideways + quarters * turn) for i, (pce, turn) in each.items()}
+        _Found(
+            {indices[i]: pce for i, (pce, _) in each.items()},
+            {indices[i]: photos[i].sideways + quarters * each[i][1] for i in pairs.distinct(each)},
+        )
         for each in in_order(check, pairs.groups())
         if each
     ]
