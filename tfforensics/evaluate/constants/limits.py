@@ -49,7 +49,7 @@ def refit(study: Study) -> Results:
     enrolled = (Library(study.library(u)).camera(u.name).fingerprints[0] for u in study.enrolled())
     highest["repetition"] = max(each.audit.repetition for each in enrolled if each.audit)
     note = (
-        f"The highest readings of {len(readings)} true photos. A limit must lie above its "
+        f"The highest readings of {len(readings)} true photos. A limit should lie above its "
         "reading, and the room that it leaves for other cameras is a matter of judgement."
     )
     limits = LIMITS | {"repetition": REPEATS, "narrow bands": MOST_NARROW}
